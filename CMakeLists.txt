@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.25)
+project(tilec VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TILE_BUILD_COMPILER "Build libtile-compiler, which needs LLVM and MLIR" ON)
+option(TILE_BUILD_TESTS "Build the tests" ON)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(GNUInstallDirs)
+include(BuildSettings)
+include(CudaFiles)
+
+find_package(nlohmann_json 3.11 REQUIRED)
+
+if(TILE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,11 @@
+# Finds the two things that the build takes from CUDA: the driver's headers and libdevice. They come
+# from an installed toolkit, else from the wheels that scripts/setup.sh unpacks.
+set(TILE_CUDA_ROOTS $ENV{CUDA_HOME} $ENV{CUDA_PATH} /usr/local/cuda
+                    ${PROJECT_SOURCE_DIR}/.cache/cuda/nvidia/cu13)
+find_path(TILE_CUDA_INCLUDE_DIR cuda.h HINTS ${TILE_CUDA_ROOTS} PATH_SUFFIXES include REQUIRED)
+find_file(TILE_LIBDEVICE libdevice.10.bc HINTS ${TILE_CUDA_ROOTS} PATH_SUFFIXES nvvm/libdevice
+          REQUIRED)
+find_program(TILE_PTXAS ptxas HINTS ${TILE_CUDA_ROOTS} PATH_SUFFIXES bin)
+
+add_library(tile-cuda-headers INTERFACE)
+target_include_directories(tile-cuda-headers SYSTEM INTERFACE ${TILE_CUDA_INCLUDE_DIR})
