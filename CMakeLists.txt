@@ -11,6 +11,11 @@ include(CudaFiles)
 
 find_package(nlohmann_json 3.11 REQUIRED)
 
+add_subdirectory(protocol)
+if(TILE_BUILD_COMPILER)
+  include(Llvm)
+endif()
+
 if(TILE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
