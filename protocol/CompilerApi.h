@@ -1,11 +1,11 @@
 // The whole interface of libtile-compiler: one function, from a JSON request to a JSON reply.
 //
 //   {"references": {"text": ...}}   the paths that one source text names in `import` and `from`
-//   {"describe": Sources}           checks every entry point, and gives the `ModuleSignature`
+//   {"describe": {"sources": ...}}  checks every entry point, and gives the `ModuleSignature`
 //   {"compile": CompileRequest}     gives the `Artifact`
 //   {"interpret": InterpretRequest} runs a kernel on the CPU
 //
-// The reply is {"status": ReplyStatus, "diagnostics": text, "result": ...}.
+// The reply is {"status": ReplyStatus, "diagnostics": text, "result": ...}. Json.h has both.
 #pragma once
 
 #include "protocol/Signature.h"
