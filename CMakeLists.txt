@@ -14,6 +14,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 add_subdirectory(protocol)
 if(TILE_BUILD_COMPILER)
   include(Llvm)
+  add_subdirectory(dialect)
 endif()
 
 if(TILE_BUILD_TESTS)
