@@ -1,0 +1,1 @@
+add_library(tile-simulator STATIC GlobalMemory.cpp Lexer.cpp Module.cpp Parser.cpp)
