@@ -41,6 +41,10 @@ LogicalResult ExtractOp::verify() { return verifyAccess(*this, getPad()); }
 
 LogicalResult StoreOp::verify() { return verifyAccess(*this, {}); }
 
+LogicalResult CopyInOp::verify() { return verifyAccess(*this, {}); }
+
+LogicalResult CopyOutOp::verify() { return verifyAccess(*this, {}); }
+
 LogicalResult AtomicOp::verify() {
   if ((getKind() == AtomicKind::Cas) != static_cast<bool>(getExpected()))
     return emitOpError("takes an expected value for cas, and only then");

@@ -106,6 +106,39 @@ def Tile_StoreOp : Tile_AccessOp<"store"> {
   let extraClassDeclaration = [{ ::mlir::Type getTileType() { return getValue().getType(); } }];
 }
 
+def Tile_CopyInOp : Tile_AccessOp<"copy_in", [HasParent<"RingFillOp">]> {
+  let summary = "a load whose destination is shared memory";
+  let description = [{
+    Elements that take no part are zero. The ring says what moves the data.
+
+    ```mlir
+    tile.copy_in %a[%row to %m along 0, %k0 to %k along 1], %slot
+        : <2, bf16>, tensor<128x64xbf16>, <128 x 64, bf16, inner 1, swizzle 128>
+    ```
+  }];
+  let arguments = !con((ins Tile_MemoryType:$source), indexArguments,
+                       (ins Tile_SharedType:$buffer, TypeAttr:$tile_type));
+  let assemblyFormat = !strconcat("$source", indexFormat, "`,` $buffer", maskFormat,
+                                  "attr-dict `:` type($source) `,` $tile_type `,` type($buffer)");
+}
+
+def Tile_CopyOutOp : Tile_AccessOp<"copy_out"> {
+  let summary = "a store by the copy engine";
+  let description = [{
+    Each warp passes its part of an accumulator-shaped tile through buffers of its own, a panel at a
+    time. It completes by the end of the kernel, in no order with other accesses.
+
+    ```mlir
+    tile.copy_out %c[%row to %m along 0, %column to %n along 1], %v
+        : <2, bf16>, tensor<128x256xbf16, #layout>
+    ```
+  }];
+  let arguments = !con((ins Tile_MemoryType:$source), indexArguments, (ins Tile_Tile:$value));
+  let assemblyFormat = !strconcat("$source", indexFormat, "`,` $value", maskFormat,
+                                  "attr-dict `:` type($source) `,` type($value)");
+  let extraClassDeclaration = [{ ::mlir::Type getTileType() { return getValue().getType(); } }];
+}
+
 def Tile_AtomicKind : I32EnumAttr<"AtomicKind", "atomic operation", [
   I32EnumAttrCase<"Add", 0, "add">, I32EnumAttrCase<"Max", 1, "max">,
   I32EnumAttrCase<"Min", 2, "min">, I32EnumAttrCase<"And", 3, "and">,

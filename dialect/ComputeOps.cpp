@@ -103,6 +103,19 @@ LogicalResult IotaOp::verify() {
   return success();
 }
 
+LogicalResult BelowOp::verify() {
+  if (getWeights().size() != shapeOf(getType()).size() || dtypeOf(getType()) != DType::Bool)
+    return emitOpError("gives bools, and needs one weight for each axis");
+  return success();
+}
+
+std::pair<int64_t, int64_t> BelowOp::getSumRange() {
+  std::pair<int64_t, int64_t> range;
+  for (auto [weight, extent] : llvm::zip(getWeights(), shapeOf(getType())))
+    (weight < 0 ? range.first : range.second) += weight * (extent - 1);
+  return range;
+}
+
 LogicalResult MapOp::verify() {
   Fn fn = getFn();
   if (getInputs().size() != arity(fn))
@@ -147,22 +160,18 @@ OpFoldResult MapOp::fold(FoldAdaptor adaptor) {
 
 LogicalResult ExternOp::verify() { return verifyBroadcast(*this); }
 
-LogicalResult verifyProduct(Operation *op, Type a, Type b, Value acc) {
-  Type result = op->getResult(0).getType();
-  ArrayRef<int64_t> left = shapeOf(a);
-  ArrayRef<int64_t> right = shapeOf(b);
-  if (left.size() != 2 || right.size() != 2 || left[1] != right[0] ||
-      !llvm::equal(shapeOf(result), ArrayRef{left[0], right[1]}))
-    return op->emitOpError("needs [M, K] and [K, N], and gives [M, N]");
-  if (dtypeOf(a) != dtypeOf(b) && !(isFp8(dtypeOf(a)) && isFp8(dtypeOf(b))))
-    return op->emitOpError("has operands of different element types");
-  if (accumulatorOf(dtypeOf(a)) != dtypeOf(result) || (acc && acc.getType() != result))
-    return op->emitOpError("has the wrong accumulator type");
-  return success();
-}
-
 LogicalResult MmaOp::verify() {
-  return verifyProduct(*this, getA().getType(), getB().getType(), getAcc());
+  ArrayRef<int64_t> left = shapeOf(getA());
+  ArrayRef<int64_t> right = shapeOf(getB());
+  if (left.size() != 2 || right.size() != 2 || left[1] != right[0] ||
+      !llvm::equal(shapeOf(getType()), ArrayRef{left[0], right[1]}))
+    return emitOpError("needs [M, K] and [K, N], and gives [M, N]");
+  DType operand = dtypeOf(getA());
+  if (operand != dtypeOf(getB()) && !(isFp8(operand) && isFp8(dtypeOf(getB()))))
+    return emitOpError("has operands of different element types");
+  if (accumulatorOf(operand) != dtypeOf(getType()) || (getAcc() && getAcc().getType() != getType()))
+    return emitOpError("has the wrong accumulator type");
+  return success();
 }
 
 LogicalResult ReduceOp::verifyRegions() { return verifyFold(*this, /*keepsExtent=*/false); }

@@ -31,6 +31,26 @@ def Tile_IotaOp : Tile_Op<"iota", [Pure]> {
   let hasVerifier = 1;
 }
 
+def Tile_BelowOp : Tile_Op<"below", [Pure]> {
+  let summary = "a mask that is linear in the coordinates";
+  let description = [{
+    True where the coordinates, each times its weight, add up to less than `bound`. It stands for
+    comparisons of index tiles, and costs one comparison with a constant for each element.
+
+    ```mlir
+    %causal = tile.below [-1, 1], %bound : tensor<128x128xi1>
+    ```
+  }];
+  let arguments = (ins DenseI64ArrayAttr:$weights, I64:$bound);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = "$weights `,` $bound attr-dict `:` type($result)";
+  let extraClassDeclaration = [{
+    /// The least and the greatest sum over the tile.
+    std::pair<int64_t, int64_t> getSumRange();
+  }];
+  let hasVerifier = 1;
+}
+
 def Tile_FnAttr : Attr<CPred<"::llvm::isa<::mlir::IntegerAttr>($_self)">, "element-wise function"> {
   let storageType = "::mlir::IntegerAttr";
   let returnType = "::tile::Fn";

@@ -57,12 +57,44 @@ void printIndices(OpAsmPrinter &printer, Operation *, ValueRange indices, TypeRa
   printer << ']';
 }
 
+/// Layouts are long and few, so the printer names each once.
+struct LayoutAliases : OpAsmDialectInterface {
+  using OpAsmDialectInterface::OpAsmDialectInterface;
+
+  AliasResult getAlias(Attribute attribute, raw_ostream &stream) const override {
+    if (!isa<LayoutAttr>(attribute))
+      return AliasResult::NoAlias;
+    stream << "layout";
+    return AliasResult::FinalAlias;
+  }
+};
+
 } // namespace
+
+static llvm::hash_code hash_value(const Layout &layout) { return llvm::hash_value(layout.str()); }
+
+Attribute LayoutAttr::parse(AsmParser &parser, Type) {
+  std::string text;
+  if (parser.parseLess() || parser.parseString(&text) || parser.parseGreater())
+    return {};
+  std::optional<Layout> layout = Layout::parse(text);
+  if (!layout)
+    parser.emitError(parser.getNameLoc(), "malformed layout");
+  return layout ? get(parser.getContext(), *layout) : Attribute();
+}
+
+void LayoutAttr::print(AsmPrinter &printer) const {
+  printer << "<\"" << getLayout().str() << "\">";
+}
+
 } // namespace tile
 
 #include "dialect/Dialect.cpp.inc"
 #include "dialect/Enums.cpp.inc"
 #include "dialect/Interfaces.cpp.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "dialect/AttrDefs.cpp.inc"
 
 #define GET_TYPEDEF_CLASSES
 #include "dialect/TypeDefs.cpp.inc"
@@ -71,6 +103,8 @@ void printIndices(OpAsmPrinter &printer, Operation *, ValueRange indices, TypeRa
 #include "dialect/Ops.cpp.inc"
 
 void tile::TileDialect::initialize() {
+  addInterfaces<LayoutAliases>();
+  addAttributes<LayoutAttr>();
   addTypes<
 #define GET_TYPEDEF_LIST
 #include "dialect/TypeDefs.cpp.inc"

@@ -5,6 +5,8 @@ using namespace mlir;
 namespace tile {
 
 LogicalResult KernelOp::verify() {
+  if (getFlat())
+    return success();
   if (getBody()->empty() || !isa<GridOp>(getBody()->back()))
     return emitOpError("must end in a grid");
   for (Operation &op : *getBody())

@@ -7,6 +7,7 @@ def Tile_KernelOp : Tile_Op<"kernel", [IsolatedFromAbove, NoTerminator, SingleBl
   let summary = "one specialised entry point";
   let description = [{
     The body reads the launch's arguments, computes scalars from them, and ends in one `tile.grid`.
+    Scheduling replaces the grid by what one block does, and marks the kernel `flat`.
     With `narrow`, every extent of every tensor and the number of grid points are under 2^31.
 
     ```mlir
@@ -18,9 +19,11 @@ def Tile_KernelOp : Tile_Op<"kernel", [IsolatedFromAbove, NoTerminator, SingleBl
     }
     ```
   }];
-  let arguments = (ins StrAttr:$entry, UnitAttr:$narrow);
+  let arguments = (ins StrAttr:$entry, UnitAttr:$narrow, UnitAttr:$flat);
   let regions = (region SizedRegion<1>:$region);
-  let assemblyFormat = "$entry (`narrow` $narrow^)? attr-dict-with-keyword $region";
+  let assemblyFormat = [{
+    $entry (`narrow` $narrow^)? (`flat` $flat^)? attr-dict-with-keyword $region
+  }];
   let hasVerifier = 1;
 }
 
@@ -56,6 +59,17 @@ def Tile_TensorOp : Tile_Op<"tensor", [Pure, HasParent<"KernelOp">]> {
   let results = (outs Tile_MemoryType:$result);
   let assemblyFormat = "$name ` ` `[` $extents `]` attr-dict `:` type($result)";
   let hasVerifier = 1;
+}
+
+def Tile_AssumeOp : Tile_Op<"assume", [HasParent<"KernelOp">]> {
+  let summary = "a requirement that the launch has checked";
+  let description = [{
+    ```mlir
+    tile.assume %positive
+    ```
+  }];
+  let arguments = (ins I1:$condition);
+  let assemblyFormat = "$condition attr-dict";
 }
 
 def Tile_GridOp : Tile_Op<"grid", [NoTerminator, SingleBlock, HasParent<"KernelOp">]> {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dialect/AxisIndex.h"
+#include "dialect/Layout.h"
 #include "dialect/Types.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
@@ -9,12 +10,16 @@
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OpImplementation.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include "dialect/Dialect.h.inc"
 #include "dialect/Enums.h.inc"
 #include "dialect/Interfaces.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "dialect/AttrDefs.h.inc"
 
 #define GET_TYPEDEF_CLASSES
 #include "dialect/TypeDefs.h.inc"
@@ -28,8 +33,14 @@ namespace tile {
 std::optional<Scalar> constantOf(mlir::Value value);
 std::optional<int64_t> constantIntOf(mlir::Value value);
 
-/// Checks the types of an op whose first result is `a` times `b`, plus `acc` if there is one.
-mlir::LogicalResult verifyProduct(mlir::Operation *op, mlir::Type a, mlir::Type b, mlir::Value acc);
+/// The layout of a tile that has been given one, or of a scalar.
+const Layout &layoutOf(mlir::Type type);
+inline const Layout &layoutOf(mlir::Value value) { return layoutOf(value.getType()); }
+mlir::Type withLayout(mlir::Type type, const Layout &layout);
+
+inline TensorOp tensorOf(AccessOp access) { return access.getIndexed().getDefiningOp<TensorOp>(); }
+
+inline RingOp ringOf(mlir::Value ring) { return ring.getDefiningOp<RingOp>(); }
 
 /// The grid that ends a kernel.
 inline GridOp gridOf(KernelOp kernel) { return llvm::cast<GridOp>(kernel.getBody()->back()); }

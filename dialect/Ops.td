@@ -1,4 +1,5 @@
 include "dialect/AccessOps.td"
 include "dialect/ComputeOps.td"
 include "dialect/KernelOps.td"
+include "dialect/ScheduleOps.td"
 include "dialect/ShapeOps.td"

@@ -39,6 +39,14 @@ LogicalResult ReshapeOp::verify() {
 
 OpFoldResult ReshapeOp::fold(FoldAdaptor) { return foldChain(*this); }
 
+LogicalResult ConvertOp::verify() {
+  if (dtypeOf(getSource()) != dtypeOf(getType()) || shapeOf(getSource()) != shapeOf(getType()))
+    return emitOpError("must keep the type and the shape");
+  return success();
+}
+
+OpFoldResult ConvertOp::fold(FoldAdaptor) { return foldChain(*this); }
+
 LogicalResult PermuteOp::verify() {
   ArrayRef<int64_t> shape = shapeOf(getSource());
   if (getOrder().size() != shape.size() || !isPermutationVector(getOrder()))

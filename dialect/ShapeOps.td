@@ -31,6 +31,15 @@ def Tile_ReshapeOp : Tile_RearrangeOp<"reshape"> {
   }];
 }
 
+def Tile_ConvertOp : Tile_RearrangeOp<"convert"> {
+  let summary = "the same tile in another layout";
+  let description = [{
+    ```mlir
+    %t = tile.convert %v : tensor<64x64xf32, #layout> to tensor<64x64xf32, #layout1>
+    ```
+  }];
+}
+
 def Tile_PermuteOp : Tile_Op<"permute", [Pure]> {
   let summary = "reorders axes";
   let description = [{

@@ -72,6 +72,8 @@ Type valueType(MLIRContext *context, ArrayRef<int64_t> shape, DType dtype) {
 DType dtypeOf(Type type) {
   if (auto memory = dyn_cast<MemoryType>(type))
     return *findDType(memory.getElementType());
+  if (auto shared = dyn_cast<SharedType>(type))
+    return *findDType(shared.getElementType());
   if (auto tensor = dyn_cast<RankedTensorType>(type))
     return *findDType(tensor.getElementType());
   return *findDType(type);
@@ -80,6 +82,17 @@ DType dtypeOf(Type type) {
 ArrayRef<int64_t> shapeOf(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   return tensor ? tensor.getShape() : ArrayRef<int64_t>();
+}
+
+const Layout &layoutOf(Type type) {
+  static const Layout scalar;
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  return tensor ? cast<LayoutAttr>(tensor.getEncoding()).getLayout() : scalar;
+}
+
+Type withLayout(Type type, const Layout &layout) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  return tensor ? tensor.cloneWithEncoding(LayoutAttr::get(type.getContext(), layout)) : type;
 }
 
 int64_t elementCount(ArrayRef<int64_t> shape) { return llvm::product_of(shape); }

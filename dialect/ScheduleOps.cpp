@@ -1,0 +1,22 @@
+#include "dialect/Ops.h"
+
+using namespace mlir;
+
+namespace tile {
+namespace {
+
+LogicalResult verifyMembers(Operation *op, RingOp ring, TypeRange types) {
+  if (!ring || !llvm::equal(ring.getMembers().getAsValueRange<TypeAttr>(), types))
+    return op->emitOpError("needs one matrix for each member of its ring");
+  return success();
+}
+
+} // namespace
+
+LogicalResult RingFillOp::verify() {
+  return verifyMembers(*this, ringOf(getRing()), getBody()->getArgumentTypes());
+}
+
+LogicalResult RingTakeOp::verify() { return verifyMembers(*this, ringOf(getRing()), getResultTypes()); }
+
+} // namespace tile
