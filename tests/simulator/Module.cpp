@@ -1,36 +1,46 @@
 #include "tests/simulator/Module.h"
 
-#include <cstring>
+#include "tests/simulator/ProgramBuilder.h"
+
+#include <algorithm>
 
 namespace tile::sim {
 
-Module::Module(std::string_view ptx, GlobalMemory &memory) : memory(memory), syntax(parse(ptx)) {
-  for (const Function &function : syntax.functions) {
-    if (!function.isKernel)
-      continue;
-    Kernel &kernel = kernels.emplace_back();
-    kernel.name = function.name;
-    kernel.bounds = function.bounds;
-    for (uint32_t index : function.parameters) {
-      const Variable &variable = syntax.variables[index];
-      uint32_t offset = (kernel.parameterBytes + variable.align - 1) & -variable.align;
-      kernel.parameters.push_back({offset, variable.size});
-      kernel.parameterBytes = offset + variable.size;
-    }
+Module::Module(std::string_view ptx, GlobalMemory &memory) : memory(memory) {
+  Syntax syntax = parse(ptx);
+  moduleTarget = syntax.target;
+  try {
+    for (const Variable &variable : syntax.variables)
+      globalAddresses.push_back(variable.space == Space::Global ? allocateGlobal(variable) : 0);
+    for (const Function &function : syntax.functions)
+      if (function.isKernel)
+        kernels.push_back(ProgramBuilder::build(syntax, function, globalAddresses));
+  } catch (const Error &) {
+    releaseGlobals();
+    throw;
   }
 }
 
-Module::~Module() = default;
+Module::~Module() { releaseGlobals(); }
 
-const Kernel *Module::findKernel(std::string_view name) const {
-  for (const Kernel &kernel : kernels)
-    if (kernel.name == name)
-      return &kernel;
-  return nullptr;
+uint64_t Module::allocateGlobal(const Variable &variable) {
+  uint64_t address = memory.allocate(variable.size);
+  if (!address)
+    fail("there is no room for the variable '", variable.name, "'");
+  auto *data = reinterpret_cast<uint8_t *>(address);
+  std::fill_n(data, variable.size, 0);
+  std::ranges::copy(variable.initializer, data);
+  return address;
 }
 
-uint64_t run(const Kernel &kernel, const Launch &launch, const GlobalMemory &memory) {
-  fail("the simulator cannot execute kernels yet; set TILE_FAKE_EXECUTE=0");
+void Module::releaseGlobals() {
+  for (uint64_t address : globalAddresses)
+    memory.release(address);
+}
+
+const Kernel *Module::findKernel(std::string_view name) const {
+  auto found = std::ranges::find(kernels, name, &Kernel::name);
+  return found == kernels.end() ? nullptr : &*found;
 }
 
 } // namespace tile::sim

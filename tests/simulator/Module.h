@@ -34,14 +34,15 @@ public:
   Module &operator=(const Module &) = delete;
   ~Module();
 
-  const Target &target() const { return syntax.target; }
+  const Target &target() const { return moduleTarget; }
   const Kernel *findKernel(std::string_view name) const;
 
 private:
+  uint64_t allocateGlobal(const Variable &variable);
   void releaseGlobals();
 
   GlobalMemory &memory;
-  Syntax syntax;
+  Target moduleTarget;
   /// By variable; zero for those in other spaces.
   std::vector<uint64_t> globalAddresses;
   std::vector<Kernel> kernels;
@@ -57,6 +58,8 @@ struct Launch {
   uint64_t instructionLimit = 500'000'000;
   /// Whether to look for races, uses before a wait and missing proxy fences in memory.
   bool checkRaces = true;
+
+  Dim3 clusters() const { return {grid.x / cluster.x, grid.y / cluster.y, grid.z / cluster.z}; }
 };
 
 /// Runs the grid to its end and returns a deterministic estimate of the cycles that it took.

@@ -10,7 +10,7 @@
 
 namespace tile::sim {
 
-enum class Space : uint8_t { Generic, Global, Shared, Local, Param };
+enum class Space : uint8_t { Generic, Global, Shared, SharedCluster, Local, Param };
 
 struct Dim3 {
   uint32_t x = 1, y = 1, z = 1;
