@@ -41,8 +41,9 @@ struct Instruction {
   Convergence convergence = Convergence::None;
   InFlightUse inFlightUse = InFlightUse::Forbidden;
   Reg members = 0;
-  /// Every register that it names; for a Copy, the destination and then the source.
+  /// Every register that it names. A Copy has `copyTargets` destinations, then its sources.
   std::vector<Reg> registers;
+  uint8_t copyTargets = 0;
 };
 
 struct Program {

@@ -112,8 +112,13 @@ bool Warp::gather(const Instruction &instruction, Mask lanes, Mask executing) {
 
 void Warp::checkInFlight(const Instruction &instruction, Mask executing) {
   if (instruction.inFlightUse == InFlightUse::Copy) {
-    WgmmaState::Use source = wgmma.uses[instruction.registers[1]];
-    wgmma.uses[instruction.registers[0]] = source.accumulates ? source : WgmmaState::Use{};
+    std::span registers = instruction.registers;
+    WgmmaState::Use carried;
+    for (Reg reg : registers.subspan(instruction.copyTargets))
+      if (wgmma.uses[reg].accumulates && wgmma.uses[reg].number > carried.number)
+        carried = wgmma.uses[reg];
+    for (Reg reg : registers.first(instruction.copyTargets))
+      wgmma.uses[reg] = carried;
   } else if (instruction.inFlightUse == InFlightUse::Forbidden) {
     for (Reg reg : instruction.registers) {
       const WgmmaState::Use &use = wgmma.uses[reg];

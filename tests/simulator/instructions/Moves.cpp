@@ -3,10 +3,19 @@
 
 namespace tile::sim {
 
+/// ptxas gives both sides of such a move one register, so it may carry a wgmma's pending result.
+static void markAsCopy(Decoder &decoder, std::vector<Reg> to, const std::vector<Reg> &from) {
+  decoder.instruction.inFlightUse = InFlightUse::Copy;
+  decoder.instruction.copyTargets = to.size();
+  to.insert(to.end(), from.begin(), from.end());
+  decoder.instruction.registers = std::move(to);
+}
+
 static Action pack(Decoder &decoder, Type type) {
   size_t count = decoder.operand(1).items.size();
   Reg d = decoder.destination(0);
   std::vector<Reg> parts = decoder.sources(1, count);
+  markAsCopy(decoder, {d}, parts);
   Type part = {Type::Bits, uint8_t(type.bits / count)};
   if (count == 2)
     return lanewise(d, parts[0], parts[1], parts[0], [=](uint64_t low, uint64_t high, uint64_t) {
@@ -25,6 +34,7 @@ static Action pack(Decoder &decoder, Type type) {
 static Action unpack(Decoder &decoder, Type type) {
   std::vector<Reg> parts = decoder.destinations(0, decoder.operand(0).items.size());
   Reg a = decoder.source(1, type);
+  markAsCopy(decoder, parts, {a});
   unsigned bits = type.bits / parts.size();
   return [=](Warp &warp, Mask mask) {
     for (size_t i = 0; i < parts.size(); ++i) {
@@ -50,8 +60,7 @@ static Action move(Decoder &decoder) {
         warp[d][lane] = warp.cluster.instructions;
     };
   Reg a = decoder.source(from, type);
-  decoder.instruction.inFlightUse = InFlightUse::Copy;
-  decoder.instruction.registers = {d, a};
+  markAsCopy(decoder, {d}, {a});
   return lanewise(d, a, a, a, [](uint64_t value, uint64_t, uint64_t) { return value; });
 }
 
