@@ -15,6 +15,7 @@ add_subdirectory(protocol)
 if(TILE_BUILD_COMPILER)
   include(Llvm)
   add_subdirectory(dialect)
+  add_subdirectory(compiler)
 endif()
 
 if(TILE_BUILD_TESTS)

@@ -1,0 +1,33 @@
+set(evaluator
+    Arithmetic.cpp
+    Branches.cpp
+    Builtins.cpp
+    Calls.cpp
+    Context.cpp
+    Conversions.cpp
+    EffectBuiltins.cpp
+    Expressions.cpp
+    FoldBuiltins.cpp
+    Header.cpp
+    HostBuilder.cpp
+    Indexing.cpp
+    Lexer.cpp
+    Loops.cpp
+    MathBuiltins.cpp
+    Parser.cpp
+    Program.cpp
+    Report.cpp
+    Scopes.cpp
+    ShapeBuiltins.cpp
+    Shapes.cpp
+    Statements.cpp
+    Terms.cpp
+    TokenStream.cpp
+    TypeSet.cpp
+    Value.cpp)
+tile_mlir_library(tile-frontend ${evaluator} Describe.cpp Diagnostics.cpp Emitter.cpp Generate.cpp)
+
+# These see no MLIR, and build sooner without its headers.
+set_source_files_properties(${evaluator} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(Program.cpp PROPERTIES OBJECT_DEPENDS
+                                                   ${CMAKE_CURRENT_SOURCE_DIR}/prelude.tile)

@@ -1,0 +1,44 @@
+// Writes down what the body of a `host` does, as statements for the runtime.
+#pragma once
+
+#include "compiler/frontend/Calls.h"
+
+namespace tile::frontend {
+
+class HostBuilder {
+public:
+  /// Gives the header of an entry point that is called, or null if that has errors.
+  using HeaderOf = llvm::function_ref<const Entry *(const ast::Declaration &)>;
+
+  HostBuilder(Context &context, Entry &entry, HeaderOf headerOf)
+      : context(context), entry(entry), headerOf(headerOf), body(&entry.body) {}
+
+  /// A scalar that is computed once, and referred to by name from then on.
+  Value name(std::string_view hint, const Value &scalar);
+  Value view(const Value &place);
+  Value scratch(TypeSet type, const Value &shape, const Value &fill);
+  /// One argument for each parameter.
+  void addCall(const ast::Declaration &callee, const std::vector<Argument> &arguments);
+  void addIf(const Value &condition, std::vector<HostStatement> thenBody,
+             std::vector<HostStatement> elseBody);
+  /// The statements that `code` adds, for one side of an `if`.
+  std::vector<HostStatement> collect(llvm::function_ref<void()> code);
+  /// A host is never compiled, so its static assertions are checked at launch.
+  void require(const Value &condition, const std::string &message);
+  bool isConditional() const { return depth > 0; }
+
+  std::vector<Context::Call> calls;
+
+private:
+  HostStatement &add(HostStatement::Kind kind);
+  std::string_view uniqueName(std::string_view hint);
+
+  Context &context;
+  Entry &entry;
+  HeaderOf headerOf;
+  std::vector<HostStatement> *body;
+  int depth = 0;
+  std::deque<std::string> names;
+};
+
+} // namespace tile::frontend

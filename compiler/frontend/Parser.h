@@ -1,0 +1,12 @@
+#pragma once
+
+#include "compiler/frontend/Ast.h"
+
+#include <memory>
+
+namespace tile::frontend {
+
+/// Goes on after a syntax error, to find more. The tree is then of no use.
+std::unique_ptr<ast::File> parse(std::string_view text, int file, std::vector<Report> &reports);
+
+} // namespace tile::frontend
