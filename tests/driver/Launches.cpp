@@ -16,7 +16,6 @@ struct PendingLaunch {
   CUfunction function;
   CUcontext context;
   Launch launch;
-  bool dependent = false;
   /// Inline, so that a test can count the allocations that its own launch path makes.
   alignas(64) std::array<uint8_t, maxParameterBytes> parameters;
 
@@ -40,7 +39,7 @@ void PendingLaunch::operator()() const {
   const Kernel &kernel = *function->kernel;
   ++state.counters.launches;
   state.counters.clusterLaunches += launch.cluster.count() > 1;
-  state.counters.dependentLaunches += dependent;
+  state.counters.dependentLaunches += launch.dependent;
 
   Launch bound = launch;
   bound.parameters = {parameters.data(), kernel.parameterBytes};
@@ -61,7 +60,7 @@ void PendingLaunch::operator()() const {
                            {launch.block.x, launch.block.y, launch.block.z},
                            {launch.cluster.x, launch.cluster.y, launch.cluster.z},
                            launch.dynamicSharedBytes,
-                           dependent,
+                           launch.dependent,
                            parameters.data(),
                            kernel.parameterBytes,
                            overheadNanoseconds + cycles};
@@ -162,7 +161,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction handle, void 
     pending.launch = checkedLaunch(function, *config);
     const auto *dependent =
         findAttribute(*config, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
-    pending.dependent = dependent && dependent->programmaticStreamSerializationAllowed;
+    pending.launch.dependent = dependent && dependent->programmaticStreamSerializationAllowed;
     packParameters(*function.kernel, parameters, extra, pending.parameters.data());
     state.counters.capturedLaunches += isCapturing(stream);
     enqueue(stream, pending);

@@ -132,6 +132,11 @@ void track(Warp &warp, const Location &location, size_t size, const Access &acce
   Stamp self = warp.clocks.now(clock ? 0 : laneBit(lane));
   if (!clock)
     clock = &warp.clocks.of(lane);
+  const std::optional<Stamp> &previousGrid = warp.cluster.previousGrid;
+  if (previousGrid && !location.owner && clock->seen.missing(*previousGrid))
+    warp.fault(
+        lane,
+        "use before wait: a dependent launch accesses global memory before griddepcontrol.wait");
   Knowledge knowledge = {&clock->seen, self};
   if (access.agent >= Agent::BulkLoad && !access.writes)
     knowledge.fenced = location.owner ? &clock->fencedShared : &clock->fencedGlobal;

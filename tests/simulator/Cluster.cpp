@@ -67,6 +67,10 @@ Cluster::Cluster(const Kernel &kernel, const Launch &launch, const GlobalMemory 
     for (unsigned index = 0; index < warpsPerBlock; ++index, registers += warpRegisters)
       block.warps.emplace_back(block, index, registers);
   }
+  if (launch.dependent) {
+    previousGrid = newEntry();
+    previousGrid->time = 1;
+  }
   barrier.pending = barrier.runningThreads = launch.cluster.count() * launch.block.count();
 }
 

@@ -75,6 +75,8 @@ struct Cluster {
   ClusterBarrier barrier;
   /// What release operations on memory have published. One clock serves all addresses.
   Clock releasedToMemory;
+  /// In a dependent launch, the end of the grid before it.
+  std::optional<Stamp> previousGrid;
   GlobalMemory::Allocation lastAllocation;
 
   uint64_t instructions = 0;

@@ -53,6 +53,8 @@ struct Launch {
   uint32_t dynamicSharedBytes = 0;
   /// Laid out as Kernel::parameters says.
   std::span<const uint8_t> parameters;
+  /// With programmatic stream serialization: it may start before the previous kernel has ended.
+  bool dependent = false;
   uint32_t smCount = 4;
   /// A cluster that executes more warp instructions than this is taken to loop forever.
   uint64_t instructionLimit = 500'000'000;

@@ -64,6 +64,8 @@ struct Program {
   uint32_t registerCount = 0;
   std::vector<std::pair<Reg, uint64_t>> constants;
   std::vector<std::pair<Reg, Special>> specials;
+  /// The most that any setmaxnreg asks for.
+  uint32_t largestRegisterLimit = 0;
   uint32_t dynamicSharedStart = sharedStart;
 };
 

@@ -30,6 +30,9 @@ public:
   std::optional<Reg> special(const std::string &name);
   /// The variable's address in its own space.
   Reg addressOf(uint32_t variable, int64_t offset);
+  void noteRegisterLimit(uint32_t limit) {
+    program.largestRegisterLimit = std::max(program.largestRegisterLimit, limit);
+  }
   /// Null if the module does not define the function.
   const Frame *frameOf(const std::string &name);
 

@@ -7,12 +7,14 @@
 
 namespace tile::sim {
 
-/// ptxas gives a kernel that uses setmaxnreg all the registers that its launch bounds allow.
+/// ptxas starts a kernel that uses setmaxnreg with as many registers as its launch bounds allow,
+/// but no more than it ever asks for.
 static unsigned initialRegisterLimit(const Cluster &cluster) {
   const LaunchBounds &bounds = cluster.kernel.bounds;
   unsigned threads = (cluster.launch.block.count() + 127) / 128 * 128;
   unsigned fitting = 65536 / (threads * std::max(bounds.minBlocksPerSm, 1u)) / 8 * 8;
-  return bounds.maxRegisters ? (bounds.maxRegisters + 7) / 8 * 8 : std::min(fitting, 256u);
+  return std::min(bounds.maxRegisters ? (bounds.maxRegisters + 7) / 8 * 8 : fitting,
+                  cluster.kernel.program->largestRegisterLimit);
 }
 
 Warp::Warp(Block &block, unsigned index, uint64_t *registers)
@@ -171,6 +173,7 @@ bool Warp::run() {
     if (++stretches % stretchesPerTurn == 0) {
       lastWait = {firstLane(lanes), pc};
       yielded |= lanes;
+      waitNote = nullptr;
       finishedTurn = false;
     } else {
       runTogether(lanes, stopAt);

@@ -224,6 +224,12 @@ Action store(Decoder &decoder, const Planner &plan, bool isTensor) {
       for (const Piece &piece : transfer.pieces) {
         if (!piece.present)
           continue;
+        // The hardware clips a store only in whole 16-byte chunks.
+        if (piece.present != piece.size)
+          warp.fault(lane,
+                     "the tensor's row ends inside a 16-byte chunk, and a tensor store would "
+                     "overwrite the ",
+                     piece.size - piece.present, " bytes after it");
         Location source = transfer.place(tile, piece);
         track(warp, source, piece.present, read);
         track(warp, piece.other, piece.present, write, update ? nullptr : source.data);

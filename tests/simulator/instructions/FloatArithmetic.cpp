@@ -121,7 +121,24 @@ Operation findFunction(std::string_view name) {
   return found == functions.end() ? nullptr : found->second;
 }
 
+/// add, sub and fma on sm_100 can take narrow floats for all but their last operand.
+Action mixedPrecision(Decoder &decoder, Modifiers modifiers) {
+  decoder.requireArch(100);
+  Format narrow = decoder.takeType().format;
+  bool fused = decoder.is("fma"), subtracts = decoder.is("sub");
+  if (!fused && !subtracts && !decoder.is("add"))
+    decoder.reject("it has one type too many");
+  return lanewise(decoder, fused ? 3 : 2, modifiers.type, [=](uint64_t a, uint64_t b, uint64_t c) {
+    auto x = float(decodeFloat(narrow, a));
+    if (fused)
+      return modifiers.write(std::fma(x, float(decodeFloat(narrow, b)), asF32(c)));
+    return modifiers.write(subtracts ? x - asF32(b) : x + asF32(b));
+  });
+}
+
 Action operate(Decoder &decoder, Modifiers modifiers) {
+  if (decoder.peekType())
+    return mixedPrecision(decoder, modifiers);
   if (decoder.is("add"))
     return arithmetic(decoder, 2, modifiers, [](auto a, auto b, auto) { return a + b; });
   if (decoder.is("sub"))

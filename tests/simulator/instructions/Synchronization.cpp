@@ -117,6 +117,7 @@ static Action setRegisterLimit(Decoder &decoder) {
   uint64_t limit = decoder.immediate(0);
   if (limit < 24 || limit > 256 || limit % 8)
     decoder.reject("the count must be a multiple of 8 from 24 to 256");
+  decoder.builder.noteRegisterLimit(limit);
   return [=](Warp &warp, Mask mask) {
     if (increases ? limit < warp.registerLimit : limit > warp.registerLimit)
       warp.fault(0, "it cannot ", increases ? "increase " : "decrease ", warp.registerLimit,
@@ -135,6 +136,19 @@ static Action setRegisterLimit(Decoder &decoder) {
   };
 }
 
+/// Launches never overlap here, so the wait only records that the previous grid is known to be
+/// done.
+static Action controlDependence(Decoder &decoder) {
+  decoder.requireArch(90);
+  if (decoder.take("launch_dependents"))
+    return doNothing();
+  decoder.expect("wait");
+  return [](Warp &warp, Mask mask) {
+    if (warp.cluster.previousGrid)
+      warp.clocks.acquire(mask, *warp.cluster.previousGrid);
+  };
+}
+
 Action decodeSynchronization(Decoder &decoder) {
   if (decoder.is("bar") || decoder.is("barrier"))
     return barrier(decoder);
@@ -142,12 +156,7 @@ Action decodeSynchronization(Decoder &decoder) {
     return fence(decoder);
   if (decoder.is("setmaxnreg"))
     return setRegisterLimit(decoder);
-  // Launches never overlap here, so there is nothing to wait for or to release.
-  if (decoder.is("griddepcontrol") && !decoder.takeOneOf({"wait", "launch_dependents"}).empty()) {
-    decoder.requireArch(90);
-    return doNothing();
-  }
-  return nullptr;
+  return decoder.is("griddepcontrol") ? controlDependence(decoder) : nullptr;
 }
 
 } // namespace tile::sim
