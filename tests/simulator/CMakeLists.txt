@@ -14,6 +14,7 @@ add_library(tile-simulator STATIC
   SpecialRegisters.cpp
   Warp.cpp
   instructions/AsyncCopies.cpp
+  instructions/Atomics.cpp
   instructions/BitOperations.cpp
   instructions/BulkCopies.cpp
   instructions/Comparisons.cpp

@@ -140,7 +140,7 @@ Action decodeWgmma(Decoder &decoder);
 /// A call to vprintf or __assertfail, whose arguments are at these local addresses.
 Action decodeSystemCall(const std::string &name, const std::vector<Reg> &arguments);
 
-/// Takes an operation such as `.add`, and gives the value that it leaves in memory.
+/// The value that an operation such as `add` leaves in memory; empty if the type lacks it.
 using AtomicUpdate = std::function<uint64_t(uint64_t old, uint64_t operand)>;
 AtomicUpdate atomicUpdate(std::string_view operation, Type type);
 
