@@ -1,1 +1,2 @@
 add_subdirectory(frontend)
+add_subdirectory(interpreter)
