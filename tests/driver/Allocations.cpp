@@ -159,14 +159,14 @@ static bool readPointerAttribute(void *data, CUpointer_attribute attribute, CUde
   const GlobalMemory::Allocation *allocation = driver().memory.find(address);
   auto found = driver().buffers.find(allocation ? allocation->address : 0);
   bool known = found != driver().buffers.end();
-  Driver::Buffer buffer = known ? found->second : Driver::Buffer{};
+  Driver::Buffer buffer = known ? found->second : Driver::Buffer{nullptr, CU_MEMORYTYPE_UNIFIED};
   auto write = [&]<typename T>(T value) { output(static_cast<T *>(data)) = value; };
   switch (attribute) {
   case CU_POINTER_ATTRIBUTE_CONTEXT:
     write(buffer.context);
     break;
   case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
-    write(unsigned(buffer.type));
+    write(known ? unsigned(buffer.type) : 0);
     break;
   case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
     write(known ? address : 0);

@@ -148,7 +148,8 @@ Mbarrier &findMbarrier(Warp &warp, Mask lanes, const Location &location) {
   if (!location.owner)
     warp.fault(firstLane(lanes), "an mbarrier must be in shared memory");
   auto found = location.owner->mbarriers.find(location.address);
-  if (found == location.owner->mbarriers.end() || std::memcmp(location.data, &Mbarrier::marker, 8))
+  if (found == location.owner->mbarriers.end() ||
+      std::memcmp(location.data, &Mbarrier::marker, 8) != 0)
     warp.fault(firstLane(lanes), "the mbarrier at shared offset ",
                location.address - Program::sharedStart, " of block ", toString(location.owner->id),
                " is not initialized, or was overwritten");

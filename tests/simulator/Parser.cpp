@@ -159,12 +159,12 @@ private:
         variable.align = pointee ? variable.align : std::max(align, 1u);
       } else if (lexer.accept(".ptr")) {
         pointee = true;
-      } else if (pointee) {
-        lexer.next();
-      } else if (!elementSize && (elementSize = typeBits(lexer.peek().text) / 8)) {
-        lexer.next();
       } else {
-        lexer.unexpected("a type");
+        if (!pointee)
+          elementSize = typeBits(lexer.peek().text) / 8;
+        if (!elementSize)
+          lexer.unexpected("a type");
+        lexer.next();
       }
     }
     if (!elementSize)

@@ -10,7 +10,7 @@ enum Outcome : unsigned { Less = 1, Equal = 2, Greater = 4, Unordered = 8 };
 
 template <typename T>
 unsigned outcome(T a, T b) {
-  return (a < b) * Less | (a == b) * Equal | (a > b) * Greater | (a != a || b != b) * Unordered;
+  return a < b ? Less : a == b ? Equal : a > b ? Greater : Unordered;
 }
 
 struct Comparison {

@@ -68,7 +68,7 @@ Action withRounding(Rounding rounding, Action action) {
 /// A NaN loses to a number, and -0 is below +0.
 template <typename T>
 T minimum(T a, T b) {
-  return a < b || b != b || (a == b && std::signbit(a)) ? a : b;
+  return a < b || std::isnan(b) || (a == b && std::signbit(a)) ? a : b;
 }
 
 Action extremum(Decoder &decoder, Modifiers modifiers) {
@@ -76,9 +76,12 @@ Action extremum(Decoder &decoder, Modifiers modifiers) {
   if (decoder.take("NaN"))
     return throughDouble(
         decoder, 2, modifiers,
-        isMin ? Operation(
-                    [](auto a, auto b, auto) { return a != a || b != b ? a + b : minimum(a, b); })
-              : [](auto a, auto b, auto) { return a != a || b != b ? a + b : -minimum(-a, -b); });
+        isMin ? Operation([](auto a, auto b, auto) {
+          return std::isunordered(a, b) ? a + b : minimum(a, b);
+        })
+              : [](auto a, auto b, auto) {
+                  return std::isunordered(a, b) ? a + b : -minimum(-a, -b);
+                });
   if (decoder.operandCount() == 4)
     return throughDouble(
         decoder, 3, modifiers,

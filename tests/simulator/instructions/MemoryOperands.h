@@ -31,10 +31,13 @@ inline MemoryOrder takeOrder(Decoder &decoder) {
 /// A switch on the size compiles to single moves, where memcpy would be a call.
 template <typename Use>
 auto withElement(unsigned size, Use use) {
-  return size == 4   ? use(uint32_t())
-         : size == 2 ? use(uint16_t())
-         : size == 8 ? use(uint64_t())
-                     : use(uint8_t());
+  if (size == 4)
+    return use(uint32_t());
+  if (size == 2)
+    return use(uint16_t());
+  if (size == 8)
+    return use(uint64_t());
+  return use(uint8_t());
 }
 
 inline uint64_t readElement(const uint8_t *data, unsigned size) {

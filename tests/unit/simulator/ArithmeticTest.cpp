@@ -158,7 +158,7 @@ TEST(Floats, EveryNarrowValueSurvivesARoundTrip) {
 }
 
 TEST(Floats, RoundingToF32MatchesTheHost) {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1); // NOLINT(bugprone-random-generator-seed)
   for (int i = 0; i < 100000; ++i) {
     // Few significant bits make ties common.
     double value = std::ldexp(double(int64_t(random()) >> 37), int(random() % 320) - 190);
