@@ -16,6 +16,7 @@ if(TILE_BUILD_COMPILER)
   include(Llvm)
   add_subdirectory(dialect)
   add_subdirectory(compiler)
+  add_subdirectory(tools/tile-opt)
 endif()
 
 if(TILE_BUILD_TESTS)

@@ -1,4 +1,4 @@
-add_library(tile-layout STATIC Layout.cpp)
+add_library(tile-layout STATIC CoalescedLayout.cpp Layout.cpp)
 
 tile_tablegen(dialect/Dialect.h.inc Ops.td -gen-dialect-decls)
 tile_tablegen(dialect/Dialect.cpp.inc Ops.td -gen-dialect-defs)

@@ -17,6 +17,8 @@ LogicalResult RingFillOp::verify() {
   return verifyMembers(*this, ringOf(getRing()), getBody()->getArgumentTypes());
 }
 
-LogicalResult RingTakeOp::verify() { return verifyMembers(*this, ringOf(getRing()), getResultTypes()); }
+LogicalResult RingTakeOp::verify() {
+  return verifyMembers(*this, ringOf(getRing()), getResultTypes());
+}
 
 } // namespace tile

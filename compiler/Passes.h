@@ -1,0 +1,28 @@
+// The passes between the front end and code generation. Each is a function on one kernel.
+#pragma once
+
+#include "dialect/Ops.h"
+
+namespace tile {
+
+// X(function, name in tile-opt, summary), in the order that they run.
+#define TILE_PASSES(X)                                                                             \
+  X(simplify, "simplify", "Fold constants, sink broadcasts and remove what is unused")             \
+  X(narrowMasks, "narrow-masks", "Turn comparisons of index tiles into tile.below")                \
+  X(foldScale, "fold-scale", "Move the scale of a product through max and into exp")               \
+  X(guardMasks, "guard-masks", "Skip a mask where the whole tile passes it")                       \
+  X(planWarps, "plan-warps", "Choose the warps of a block and the blocks of a cluster")            \
+  X(stageOperands, "stage-operands", "Bring the operands of products into shared memory")          \
+  X(flattenGrid, "flatten-grid", "Order the grid's points and deal them out to blocks")            \
+  X(splitRoles, "split-roles", "Give the filling of rings to producer warps")                      \
+  X(overlapMma, "overlap-mma", "Keep products in flight while the next ones start")                \
+  X(assignLayouts, "assign-layouts", "Decide which thread holds each element")                     \
+  X(stageStores, "stage-stores", "Store accumulators through the copy engine")                     \
+  X(orderMemory, "order-memory", "Put barriers between accesses that may conflict")                \
+  X(allocateShared, "allocate-shared", "Lay out shared memory, and fix the depth of rings")
+
+#define TILE_DECLARE_PASS(function, name, summary) mlir::LogicalResult function(KernelOp kernel);
+TILE_PASSES(TILE_DECLARE_PASS)
+#undef TILE_DECLARE_PASS
+
+} // namespace tile

@@ -1,0 +1,63 @@
+#include "compiler/analysis/AccessFacts.h"
+#include "compiler/target/Settings.h"
+
+using namespace mlir;
+
+namespace tile {
+
+bool isUnchanging(TensorOp tensor) {
+  return !tensor.getMayOverlap() &&
+         llvm::all_of(tensor->getUsers(), llvm::IsaPred<LoadOp, CopyInOp>);
+}
+
+bool mayAlias(TensorOp left, TensorOp right) {
+  return left == right || (left.getMayOverlap() && right.getMayOverlap());
+}
+
+int64_t contiguousAxis(AccessOp access) {
+  auto unitAxis = static_cast<int64_t>(tensorOf(access).getUnitAxis());
+  return unitAxis < 0 ? -1 : access.getAlong()[unitAxis];
+}
+
+int64_t alignedElements(AccessOp access, ScalarFacts &facts) {
+  int64_t axis = contiguousAxis(access);
+  if (axis < 0)
+    return 1;
+  for (const AxisIndex &index : access.getAxisIndices())
+    if (index.isGather() && shapeOf(index.index)[axis] != 1)
+      return 1;
+  TensorOp tensor = tensorOf(access);
+  int64_t elements = tensor.getAlignment() / byteWidth(dtypeOf(tensor.getType()));
+  return std::clamp<int64_t>(elements, 1, facts.divisor(access.getIndices()[tensor.getUnitAxis()]));
+}
+
+bool mayCut(AccessOp access, int64_t sourceAxis, ScalarFacts &facts) {
+  AxisIndex index = access.getAxisIndices()[sourceAxis];
+  Value extent = tensorOf(access).getExtents()[sourceAxis];
+  return index.isSpan() && index.limit != extent &&
+         facts.range(index.limit).low < facts.range(extent).high;
+}
+
+StringRef whyNotTma(AccessOp access, ScalarFacts &facts) {
+  TensorOp tensor = tensorOf(access);
+  if (!Settings(access).target().tma)
+    return "the target has none";
+  if (!tensor.getMappable())
+    return "the tensor is empty, or its address or strides are not multiples of 16 bytes";
+  if (!access->getParentOfType<KernelOp>().getNarrow())
+    return "an extent needs more than 31 bits";
+  if (tensor.getType().getRank() > 5)
+    return "the tensor has more than 5 axes";
+  if (access.getMask())
+    return "the access has a mask";
+  if (access.getLimits().size() != 2 || shapeOf(access.getTileType()).size() != 2 ||
+      llvm::any_of(access.getAxisIndices(), std::mem_fn(&AxisIndex::isGather)))
+    return "the access is not two spans";
+  if (contiguousAxis(access) < 0)
+    return "neither span runs along the contiguous axis";
+  if (alignedElements(access, facts) * byteWidth(dtypeOf(tensor.getType())) < vectorBytes)
+    return "the contiguous span is not known to start at a multiple of 16 bytes";
+  return {};
+}
+
+} // namespace tile

@@ -1,0 +1,25 @@
+// What is known of an access to a tensor: what it may collide with, and how wide it may be.
+#pragma once
+
+#include "compiler/analysis/ScalarFacts.h"
+
+namespace tile {
+
+/// Whether nothing that the kernel writes can change the tensor.
+bool isUnchanging(TensorOp tensor);
+bool mayAlias(TensorOp left, TensorOp right);
+
+/// The tile axis whose neighbours are neighbours in memory, or -1.
+int64_t contiguousAxis(AccessOp access);
+
+/// The most elements along `contiguousAxis` that are certain to form an aligned vector, wherever
+/// the tile coordinate is a multiple of that number.
+int64_t alignedElements(AccessOp access, ScalarFacts &facts);
+
+/// Whether the span's limit may fall inside the tensor, where the copy engine knows no edge.
+bool mayCut(AccessOp access, int64_t sourceAxis, ScalarFacts &facts);
+
+/// Why the copy engine cannot do this access; empty if it can.
+llvm::StringRef whyNotTma(AccessOp access, ScalarFacts &facts);
+
+} // namespace tile

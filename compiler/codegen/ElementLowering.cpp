@@ -1,0 +1,89 @@
+// Ops in which each element stands alone.
+#include "compiler/codegen/Lowering.h"
+#include "compiler/codegen/ScalarMath.h"
+
+using namespace mlir;
+
+namespace tile {
+namespace {
+
+/// Calls `apply` with the operands of each register of the op's result.
+void defineEach(Emitter &e, Operation *op, function_ref<Reg(ArrayRef<Reg>)> apply) {
+  Regs results;
+  for (const Coordinates &offsets : layoutOf(op->getResult(0)).registerOffsets())
+    results.push_back(apply(llvm::map_to_vector<4>(
+        op->getOperands(), [&](Value operand) { return e.at(operand, offsets); })));
+  e.define(op->getResult(0), results);
+}
+
+/// Division in 64 bits is a long subroutine, and that of indices seldom needs it.
+bool dividesInWords(Emitter &e, MapOp op) {
+  return op.getType().isSignlessInteger(64) &&
+         llvm::is_contained({Fn::FloorDiv, Fn::Mod, Fn::CeilDiv}, op.getFn()) &&
+         llvm::all_of(op.getInputs(),
+                      [&](Value input) { return e.facts.range(input).within(0, UINT32_MAX); });
+}
+
+} // namespace
+
+void lower(Emitter &e, ConstantOp op) { e.define(op, {e.constant(toScalar(op.getValue()))}); }
+
+void lower(Emitter &e, IotaOp op) {
+  const Layout &layout = layoutOf(op.getType());
+  Reg thread = e.threadOffsets(layout)[0];
+  Regs results;
+  for (const Coordinates &offsets : layout.registerOffsets())
+    results.push_back(
+        e.CreateZExtOrTrunc(e.add(thread, offsets[0]), e.typeOf(dtypeOf(op.getType()))));
+  e.define(op, results);
+}
+
+void lower(Emitter &e, BelowOp op) {
+  const Layout &layout = layoutOf(op.getType());
+  auto [least, greatest] = op.getSumRange();
+  Reg room = e.CreateTrunc(e.clamp(e.scalar(op.getBound()), least, greatest + 1), e.getInt32Ty());
+  for (auto [weight, thread] : llvm::zip(op.getWeights(), e.threadOffsets(layout)))
+    room = e.add(room, e.times(thread, -weight));
+  Regs results;
+  for (const Coordinates &offsets : layout.registerOffsets()) {
+    int64_t sum =
+        std::inner_product(offsets.begin(), offsets.end(), op.getWeights().begin(), int64_t{0});
+    results.push_back(e.less(e.i32(sum), room));
+  }
+  e.define(op, results);
+}
+
+void lower(Emitter &e, MapOp op) {
+  DType operand = dtypeOf(op.getInputs().back());
+  DType result = dtypeOf(op.getType());
+  if (op.getFn() == Fn::Cast)
+    return e.define(op, emitCast(e, e[op.getInputs()[0]], operand, result));
+  defineEach(e, op, [&](ArrayRef<Reg> operands) {
+    if (op.getFn() == Fn::Bitcast)
+      return emitBitcast(e, operands[0], result);
+    if (!dividesInWords(e, op))
+      return emitFn(e, op.getFn(), operand, operands, op.getFast());
+    Regs words = emitCast(e, operands, operand, DType::U32);
+    return emitCast(e, emitFn(e, op.getFn(), DType::U32, words, false), DType::U32, result);
+  });
+}
+
+void lower(Emitter &e, ExternOp op) {
+  // The calling convention passes integers narrower than a word as words.
+  auto passed = [](DType type) {
+    return isFloat(type) || byteWidth(type) >= 4 ? type : DType::I32;
+  };
+  DType result = dtypeOf(op.getType());
+  auto parameters = llvm::map_to_vector(
+      op.getInputs(), [&](Value input) { return e.typeOf(passed(dtypeOf(input))); });
+  llvm::FunctionCallee callee = e.module.getOrInsertFunction(
+      op.getCallee(), llvm::FunctionType::get(e.typeOf(passed(result)), parameters, false));
+  defineEach(e, op, [&](ArrayRef<Reg> operands) {
+    Regs arguments;
+    for (auto [operand, input] : llvm::zip(operands, op.getInputs()))
+      arguments.push_back(emitCast(e, operand, dtypeOf(input), passed(dtypeOf(input))));
+    return emitCast(e, e.CreateCall(callee, arguments), passed(result), result);
+  });
+}
+
+} // namespace tile

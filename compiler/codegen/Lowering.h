@@ -1,0 +1,51 @@
+// One function for each op, from its operands' registers to its results'.
+#pragma once
+
+#include "compiler/codegen/Emitter.h"
+
+namespace tile {
+
+/// Arguments, rings and terminators are left to the ops that hold them.
+void lowerBlock(Emitter &e, mlir::Block &block);
+
+#define TILE_LOWERED_OPS(X)                                                                        \
+  /* ControlLowering.cpp */                                                                        \
+  X(mlir::scf::ForOp)                                                                              \
+  X(mlir::scf::IfOp) X(mlir::scf::WhileOp)                    /* RoleLowering.cpp */               \
+      X(RolesOp) X(BlockIndexOp) X(BarrierOp)                 /* ElementLowering.cpp */            \
+      X(ConstantOp) X(IotaOp) X(BelowOp) X(MapOp) X(ExternOp) /* RearrangeLowering.cpp */          \
+      X(BroadcastOp) X(PermuteOp) X(ReshapeOp) X(ConvertOp) X(ConcatOp)                            \
+          X(ExtractOp)                 /* FoldLowering.cpp */                                      \
+      X(ReduceOp) X(ScanOp)            /* LoadStoreLowering.cpp, AtomicLowering.cpp */             \
+      X(LoadOp) X(StoreOp) X(AtomicOp) /* SharedMatrix.cpp */                                      \
+      X(ToSharedOp) X(FromSharedOp) X(TransposeSharedOp) /* RingLowering.cpp, TmaLowering.cpp */   \
+      X(RingFillOp) X(RingTakeOp) X(RingReleaseOp)                                                 \
+          X(CopyOutOp)           /* MmaLowering.cpp, WgmmaLowering.cpp */                          \
+      X(MmaStartOp) X(MmaWaitOp) /* DebugLowering.cpp */                                           \
+      X(PrintOp) X(AssertOp)
+
+#define TILE_DECLARE_LOWERING(Op) void lower(Emitter &e, Op op);
+TILE_LOWERED_OPS(TILE_DECLARE_LOWERING)
+#undef TILE_DECLARE_LOWERING
+
+/// Defines the result of an access that only the owner of each element has carried out.
+void defineFromOwners(Emitter &e, mlir::Operation *op, const Regs &owned);
+
+/// Initialises the barriers and cursors of the kernel's rings.
+void setUpRings(Emitter &e, KernelOp kernel);
+void waitForPhase(Emitter &e, Reg barrier, Reg phase);
+
+void copyByThreads(Emitter &e, CopyInOp op);
+/// The bytes are counted on the barrier `full`. A copy whose edge must be cleared waits on `edge`.
+void copyByEngine(Emitter &e, CopyInOp op, Reg full, Reg edge, Reg edgePhase);
+
+Regs startWgmma(Emitter &e, MmaStartOp op);
+/// The registers of a left operand, with zeros in the padding of the summed axis.
+Regs maskedLeftOperand(Emitter &e, MmaStartOp op);
+/// The four words that a tensor core takes of the 16 rows from `row` and one step from `k`.
+Regs leftFragment(Emitter &e, const Layout &layout, const Regs &left, DType type, int64_t row,
+                  int64_t k);
+/// The name of an operand type in `mma` and `wgmma`.
+llvm::StringRef mmaTypeName(DType type);
+
+} // namespace tile

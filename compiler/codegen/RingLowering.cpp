@@ -1,0 +1,134 @@
+// Each slot of a ring has two barriers. "Full" completes when the producer's copies have landed,
+// and "empty" when every consumer warp has released the slot. A barrier's phase flips each time
+// that it completes, and a cursor remembers which phase it waits for.
+#include "compiler/codegen/Lowering.h"
+#include "compiler/layout/RingMemory.h"
+
+using namespace mlir;
+using llvm::formatv;
+
+namespace tile {
+namespace {
+
+class Ring {
+public:
+  Ring(Emitter &e, Value ring) : e(e), op(ringOf(ring)), depth(*op.getDepth()) {}
+
+  Reg full(Reg slot) {
+    int64_t first = op->getAttrOfType<IntegerAttr>(barriersAttribute).getInt();
+    return e.add(e.add(e.sharedBase, first), e.times(slot, barrierBytes));
+  }
+  Reg empty(Reg slot) { return full(e.add(slot, depth)); }
+  Reg edge() { return full(e.i32(2 * depth)); }
+
+  void defineMembers(ValueRange members, Reg slot) {
+    Reg base = e.add(e.sharedOf(op), e.times(slot, slotBytes(op)));
+    for (auto [index, member] : llvm::enumerate(members))
+      e.define(member, {e.add(base, memberOffset(op, index))});
+  }
+
+  /// Gives the cursor's slot and phase, and moves it on.
+  std::pair<Reg, Reg> advance(const Cursor &cursor) {
+    Reg slot = e.CreateLoad(e.getInt32Ty(), cursor.slot);
+    Reg phase = e.CreateLoad(e.getInt32Ty(), cursor.phase);
+    Reg wraps = e.CreateICmpEQ(slot, e.i32(depth - 1));
+    e.CreateStore(e.choose(wraps, e.i32(0), e.add(slot, 1)), cursor.slot);
+    e.CreateStore(e.choose(wraps, e.CreateXor(phase, 1), phase), cursor.phase);
+    return {slot, phase};
+  }
+
+private:
+  Emitter &e;
+  RingOp op;
+  int64_t depth;
+};
+
+Reg variable(Emitter &e, int64_t initial) {
+  Reg address = e.newVariable(e.getInt32Ty());
+  e.CreateStore(e.i32(initial), address);
+  return address;
+}
+
+void arrive(Emitter &e, Reg barrier, Reg guard) {
+  e.ptx("mbarrier.arrive.shared.b64 _, [$0];", barrier, guard);
+}
+
+} // namespace
+
+void setUpRings(Emitter &e, KernelOp kernel) {
+  auto rings = llvm::to_vector(kernel.getOps<RingOp>());
+  if (rings.empty())
+    return;
+  // A new barrier counts as having completed phase 1, so the producer finds every slot empty.
+  for (RingOp op : rings)
+    e.cursors[op] = {{variable(e, 0), variable(e, 1)},
+                     {variable(e, 0), variable(e, 0)},
+                     {variable(e, 0), variable(e, 0)},
+                     variable(e, 0)};
+  e.when(e.CreateIsNull(e.CreateOr(e.role.warp, e.lane)), [&] {
+    auto initialise = [&](Reg barrier, int64_t arrivals) {
+      e.ptx(formatv("mbarrier.init.shared.b64 [$0], {0};", arrivals), barrier);
+    };
+    for (RingOp op : rings) {
+      Ring ring(e, op);
+      for (int64_t slot = 0; slot < *op.getDepth(); ++slot) {
+        initialise(ring.full(e.i32(slot)), op.getTma() ? 1 : warpsPerGroup * warpSize);
+        initialise(ring.empty(e.i32(slot)), e.settings.warps());
+      }
+      initialise(ring.edge(), 1);
+    }
+    if (e.target.tma) {
+      e.ptx("fence.mbarrier_init.release.cluster;");
+      e.fenceAsyncProxy();
+    }
+  });
+  e.ptx("bar.sync 0;");
+}
+
+void waitForPhase(Emitter &e, Reg barrier, Reg phase) {
+  e.ptx(Twine("{\n.reg .pred done;\nwait:\nmbarrier.") + (e.target.tma ? "try" : "test") +
+            "_wait.parity.shared.b64 done, [$0], $1;\n@!done bra wait;\n}",
+        {barrier, phase});
+}
+
+void lower(Emitter &e, RingFillOp op) {
+  Ring ring(e, op.getRing());
+  RingCursors cursors = e.cursors[op.getRing()];
+  bool byEngine = ringOf(op.getRing()).getTma();
+  // A warp that takes no part in filling must not wait either: it could miss a whole phase.
+  e.when(byEngine ? e.CreateIsNull(e.role.warp) : e.getTrue(), [&] {
+    auto [slot, phase] = ring.advance(cursors.fill);
+    waitForPhase(e, ring.empty(slot), phase);
+    ring.defineMembers(op.getBody()->getArguments(), slot);
+    Reg full = ring.full(slot);
+    for (CopyInOp copy : op.getOps<CopyInOp>()) {
+      e.locate(copy.getLoc());
+      if (byEngine)
+        copyByEngine(e, copy, full, ring.edge(), cursors.edgePhase);
+      else
+        copyByThreads(e, copy);
+    }
+    if (!byEngine)
+      e.ptx("cp.async.mbarrier.arrive.shared.b64 [$0];", full);
+    arrive(e, full, byEngine ? e.elect() : nullptr);
+  });
+}
+
+void lower(Emitter &e, RingTakeOp op) {
+  Ring ring(e, op.getRing());
+  auto [slot, phase] = ring.advance(e.cursors[op.getRing()].take);
+  waitForPhase(e, ring.full(slot), phase);
+  // The producer cannot fence copies that are still on their way when it arrives.
+  if (!ringOf(op.getRing()).getTma() && e.target.wgmma)
+    e.fenceAsyncProxy();
+  ring.defineMembers(op.getResults(), slot);
+}
+
+void lower(Emitter &e, RingReleaseOp op) {
+  Ring ring(e, op.getRing());
+  Reg slot = ring.advance(e.cursors[op.getRing()].release).first;
+  e.syncWarp();
+  arrive(e, ring.empty(slot), e.CreateIsNull(e.lane));
+}
+
+} // namespace tile

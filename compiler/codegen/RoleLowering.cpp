@@ -1,0 +1,69 @@
+// Which threads run what.
+#include "compiler/codegen/Lowering.h"
+#include "compiler/schedule/MmaPlan.h"
+
+using namespace mlir;
+using llvm::formatv;
+
+namespace tile {
+namespace {
+
+/// Barrier 0 is the whole block's.
+constexpr int consumerBarrier = 1;
+constexpr int producerBarrier = 2;
+
+/// One warp is enough to drive the copy engine. The others are needed once there are tiles.
+bool needsAllWarps(Region &producer) {
+  return producer
+      .walk([](Operation *op) {
+        auto fill = dyn_cast<RingFillOp>(op);
+        bool needed = (fill && !ringOf(fill.getRing()).getTma()) ||
+                      llvm::any_of(op->getResultTypes(), isTileType);
+        return needed ? WalkResult::interrupt() : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+} // namespace
+
+void lower(Emitter &e, RolesOp op) {
+  int64_t warps = e.settings.warps();
+  bool allWarps = needsAllWarps(op.getProducer());
+  int64_t few = (warps > 8 ? 32 : 40) + (allWarps ? 32 : 0);
+  int64_t many = consumerRegisters(warps, warpsPerGroup, few);
+  bool reallocate = e.target.wgmma && warps % warpsPerGroup == 0 &&
+                    many > consumerRegisters(warps, warpsPerGroup, 0);
+  Reg warp = e.role.warp;
+
+  auto consumer = [&] {
+    if (reallocate)
+      e.ptx(formatv("setmaxnreg.inc.sync.aligned.u32 {0};", many));
+    e.role = {warps, warp, consumerBarrier};
+    lowerBlock(e, op.getConsumer().front());
+    return Regs();
+  };
+  auto producer = [&] {
+    if (reallocate)
+      e.ptx(formatv("setmaxnreg.dec.sync.aligned.u32 {0};", few));
+    e.role = {warpsPerGroup, e.add(warp, -warps), producerBarrier};
+    e.when(allWarps ? e.getTrue() : e.CreateIsNull(e.role.warp),
+           [&] { lowerBlock(e, op.getProducer().front()); });
+    if (allWarps)
+      e.ptx("cp.async.wait_all;");
+    return Regs();
+  };
+  e.branch(e.less(warp, e.i32(warps)), consumer, producer);
+}
+
+void lower(Emitter &e, BlockIndexOp op) {
+  auto read = [&](const char *name) {
+    Reg blocks = e.purePtx(formatv("mov.u32 $0, %{0}.x;", name), e.getInt32Ty(), {});
+    return e.times(e.quotient(blocks, e.settings.cluster()), e.settings.teams());
+  };
+  e.define(op.getIndex(), {e.CreateZExt(e.add(read("ctaid"), e.team), e.getInt64Ty())});
+  e.define(op.getCount(), {e.CreateZExt(read("nctaid"), e.getInt64Ty())});
+}
+
+void lower(Emitter &e, BarrierOp) { e.barrier(/*everyBlock=*/true); }
+
+} // namespace tile

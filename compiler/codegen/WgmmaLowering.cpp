@@ -1,0 +1,184 @@
+// Products on the asynchronous tensor cores, which four warps drive together.
+#include "compiler/codegen/Lowering.h"
+#include "compiler/schedule/MmaPlan.h"
+
+using namespace mlir;
+using llvm::formatv;
+
+namespace tile {
+namespace {
+
+/// An operand in shared memory, as `wgmma` is told of it.
+class Descriptor {
+public:
+  /// `first` is where the warp group's part begins along the axis that is not summed.
+  Descriptor(Emitter &e, Value matrix, int64_t summedAxis, Reg first)
+      : e(e), type(cast<SharedType>(matrix.getType())), transposed(type.getInner() != summedAxis) {
+    Reg offset = transposed ? e.times(e.quotient(first, type.getPanelWidth()), type.getPanelBytes())
+                            : e.times(first, type.getSwizzle());
+    // The low word has the address and, from bit 16, the distance between panels, in units of 16
+    // bytes. An operand whose summed axis is contiguous stays in one panel for each instruction.
+    int64_t betweenPanels = transposed ? type.getPanelBytes() / 16 : 1;
+    Reg address = e.CreateAnd(e.add(e.scalar(matrix), offset), 0x3FFFF);
+    low = e.add(e.quotient(address, 16), betweenPanels << 16);
+  }
+
+  /// Of the part that begins at `position` of the other axis and at `k` of the summed one.
+  Reg at(int64_t position, int64_t k) {
+    auto [inner, outer] = transposed ? std::pair(position, k) : std::pair(k, position);
+    int64_t width = type.getPanelWidth();
+    int64_t offset = inner / width * type.getPanelBytes() + inner % width * type.getElementBytes() +
+                     outer * type.getSwizzle();
+    // The high word has the distance between groups of 8 rows and, from bit 30, the swizzle.
+    uint64_t mode = type.getSwizzle() == 128 ? 1 : type.getSwizzle() == 64 ? 2 : 3;
+    uint64_t high = mode << 30 | 8 * type.getSwizzle() / 16;
+    return e.purePtx("mov.b64 $0, {$1, $2};", e.getInt64Ty(),
+                     {e.add(low, offset / 16), e.i32(high)});
+  }
+
+  bool isTransposed() const { return transposed; }
+
+private:
+  Emitter &e;
+  SharedType type;
+  bool transposed;
+  Reg low;
+};
+
+/// The accumulators of one instruction: 16 rows of each warp, by `stepN` columns.
+struct Piece {
+  int64_t row;
+  int64_t column;
+  SmallVector<int64_t> numbers;
+};
+
+SmallVector<llvm::Type *> typesOf(ArrayRef<Reg> values) {
+  return llvm::map_to_vector(values, [](Reg value) { return value->getType(); });
+}
+
+/// The wait gives the accumulators back, or LLVM would see no reason to read them only after it.
+Regs waitFor(Emitter &e, int64_t pending, ArrayRef<Reg> values) {
+  return e.ptx(formatv("wgmma.wait_group.sync.aligned {0};", pending), typesOf(values), {}, nullptr,
+               values);
+}
+
+class Wgmma {
+public:
+  Wgmma(Emitter &e, MmaStartOp op)
+      : e(e), op(op), plan(MmaPlan::of(op)), layout(layoutOf(op.getType())),
+        corner(e.threadOffsets(layout, Level::Warp)), right(e, op.getB(), 0, corner[1]) {
+    Regs held = maskedLeftOperand(e, op);
+    if (held.empty())
+      left.emplace(e, op.getA(), 1, e.CreateAnd(corner[0], ~63U));
+    for (const Coordinates &at : layout.registerOffsets()) {
+      if (at[0] % 16 != 0 || at[1] % plan.stepN() != 0)
+        continue;
+      Piece &piece = pieces.emplace_back(at[0], at[1]);
+      for (int64_t i = 0; i < plan.stepN() / 2; ++i)
+        piece.numbers.push_back(
+            layout.registerAt({at[0] + i / 2 % 2 * 8, at[1] + i / 4 * 8 + i % 2}));
+      for (int64_t k = 0; !held.empty() && at[1] == 0 && k < plan.paddedK(); k += plan.stepK())
+        fragments[{at[0], k}] = leftFragment(e, layoutOf(op.getA()), held, plan.operand, at[0], k);
+    }
+  }
+
+  Regs start() {
+    Regs sums = op.getAcc() ? e[op.getAcc()] : Regs(layout.registers());
+    fence(op.getAcc() && !mayBeInFlight(op.getAcc()) ? sums : Regs());
+    for (int64_t k = 0; k < plan.paddedK(); k += plan.stepK())
+      for (const Piece &piece : pieces) {
+        Regs part;
+        if (k > 0 || op.getAcc())
+          part =
+              llvm::map_to_vector<4>(piece.numbers, [&](int64_t number) { return sums[number]; });
+        for (auto [number, sum] : llvm::zip(piece.numbers, issue(piece, k, part)))
+          sums[number] = sum;
+      }
+    e.ptx("wgmma.commit_group.sync.aligned;");
+    return sums;
+  }
+
+  /// One piece at a time, so that only one needs a second set of accumulators.
+  Regs runPromoted() {
+    Regs sums = op.getAcc() ? e[op.getAcc()] : Regs(layout.registers());
+    for (int64_t begin = 0; begin < plan.paddedK(); begin += promotionDepth)
+      for (const Piece &piece : pieces) {
+        fence({});
+        Regs part;
+        for (int64_t k = begin; k < std::min(begin + promotionDepth, plan.paddedK());
+             k += plan.stepK())
+          part = issue(piece, k, part);
+        e.ptx("wgmma.commit_group.sync.aligned;");
+        Regs added;
+        for (auto [number, value] : llvm::zip(piece.numbers, waitFor(e, 0, part)))
+          added.push_back(sums[number] = sums[number] ? e.CreateFAdd(sums[number], value) : value);
+        e.ptx("", added);
+      }
+    return sums;
+  }
+
+private:
+  static bool mayBeInFlight(Value accumulator) {
+    return isa<BlockArgument>(accumulator) || accumulator.getDefiningOp<MmaStartOp>();
+  }
+
+  /// Whatever computes a register that the tensor core reads must come before the fence.
+  void fence(Regs inputs) {
+    for (const auto &entry : fragments)
+      inputs.append(entry.second);
+    e.ptx("wgmma.fence.sync.aligned;", inputs);
+  }
+
+  /// Without `sums`, the instruction starts from zero.
+  Regs issue(const Piece &piece, int64_t k, ArrayRef<Reg> sums) {
+    size_t count = piece.numbers.size();
+    Regs operands = left ? Regs{left->at(piece.row, k)} : fragments[{piece.row, k}];
+    std::string leftText = left ? "$" + std::to_string(count) : e.operandList(count, 4);
+    operands.push_back(right.at(piece.column, k));
+
+    bool isReal = isFloat(plan.operand);
+    std::string options = isReal ? ", 1, 1" : "";
+    if (isHalf(plan.operand) && left)
+      options += left->isTransposed() ? ", 1" : ", 0";
+    if (isHalf(plan.operand))
+      options += right.isTransposed() ? ", 1" : ", 0";
+    std::string text =
+        formatv("wgmma.mma_async.sync.aligned.m64n{0}k{1}.{2}.{3}.{4} {5}, {6}, ${7}, {8}{9};",
+                plan.stepN(), plan.stepK(), isReal ? "f32" : "s32", mmaTypeName(plan.operand),
+                mmaTypeName(dtypeOf(op.getB())), e.operandList(0, count), leftText,
+                count + operands.size() - 1, sums.empty() ? 0 : 1, options);
+    return e.ptx(text, SmallVector<llvm::Type *>(count, e.typeOf(dtypeOf(op.getType()))), operands,
+                 nullptr, sums);
+  }
+
+  Emitter &e;
+  MmaStartOp op;
+  MmaPlan plan;
+  const Layout &layout;
+  Regs corner;
+  Descriptor right;
+  std::optional<Descriptor> left;
+  std::map<std::pair<int64_t, int64_t>, Regs> fragments;
+  SmallVector<Piece> pieces;
+};
+
+} // namespace
+
+Regs startWgmma(Emitter &e, MmaStartOp op) {
+  Wgmma product(e, op);
+  return op.getPromote() ? product.runPromoted() : product.start();
+}
+
+void lower(Emitter &e, MmaWaitOp op) {
+  Regs values;
+  for (Value value : op.getValues())
+    values.append(e[value]);
+  values = waitFor(e, op.getPending(), values);
+  ArrayRef<Reg> rest = values;
+  for (Value result : op.getResults()) {
+    e.define(result, Regs(rest.take_front(layoutOf(result).registers())));
+    rest = rest.drop_front(layoutOf(result).registers());
+  }
+}
+
+} // namespace tile

@@ -1,0 +1,107 @@
+#include "compiler/layout/Scratch.h"
+#include "compiler/analysis/AccessFacts.h"
+#include "compiler/layout/LayoutRules.h"
+#include "compiler/target/Target.h"
+
+using namespace mlir;
+
+namespace tile {
+namespace {
+
+constexpr int64_t largestRound = 32 * 1024;
+/// All 32 banks, once.
+constexpr int64_t bankRowBytes = 128;
+
+Staging stage(Type type, bool padRows) {
+  ArrayRef<int64_t> shape = shapeOf(type);
+  int64_t bytes = byteWidth(dtypeOf(type));
+  Staging staging{Shape(shape.size()), 1};
+  for (size_t axis = shape.size(); axis-- > 0;) {
+    staging.strides[axis] = staging.elements;
+    staging.elements *= shape[axis];
+    // Otherwise a column would lie in one bank.
+    if (padRows && axis > 0 && axis + 1 == shape.size() && shape[axis] * bytes % bankRowBytes == 0)
+      staging.elements += vectorBytes / bytes;
+  }
+  staging.elementsPerRound = std::min(staging.elements, largestRound / bytes);
+  return staging;
+}
+
+int64_t foldBytes(Operation *op, int axis, bool commutative) {
+  Layout layout = layoutOf(op->getOperand(0));
+  int64_t bytes = 0;
+  while (!layout.digits(axis).empty()) {
+    int digit = nextFoldDigit(layout, axis, commutative);
+    if (layout.digits(axis)[digit].level >= Level::Warp)
+      for (Type type : op->getResultTypes())
+        bytes += exchangeBytes(layout, dtypeOf(type));
+    layout = layout.withoutDigit(axis, digit);
+  }
+  return bytes;
+}
+
+} // namespace
+
+std::optional<Staging> stagingOf(Operation *op) {
+  if (isa<ConvertOp, ConcatOp>(op))
+    return stage(op->getResult(0).getType(), /*padRows=*/true);
+  if (auto extract = dyn_cast<ExtractOp>(op))
+    return stage(extract.getSource().getType(), /*padRows=*/true);
+  if (auto reshape = dyn_cast<ReshapeOp>(op)) {
+    ArrayRef<int64_t> from = shapeOf(reshape.getSource());
+    ArrayRef<int64_t> to = shapeOf(reshape.getType());
+    if (layoutOf(reshape.getType()).reshaped(to, from) == layoutOf(reshape.getSource()))
+      return std::nullopt;
+    return stage(reshape.getType(), /*padRows=*/false);
+  }
+  // Another block may change a scalar while it is read, and threads that then disagreed about a
+  // branch would wait for each other for ever.
+  auto load = dyn_cast<LoadOp>(op);
+  bool mayChange = load && shapeOf(load.getType()).empty() && !isUnchanging(tensorOf(load));
+  if ((mayChange || isa<AtomicOp>(op)) && !op->use_empty() &&
+      isReplicated(op, layoutOf(op->getResult(0))))
+    return stage(op->getResult(0).getType(), /*padRows=*/false);
+  return std::nullopt;
+}
+
+int nextFoldDigit(const Layout &layout, int axis, bool commutative) {
+  const Digits &digits = layout.digits(axis);
+  return commutative ? std::ranges::min_element(digits, {}, &Digit::level) - digits.begin() : 0;
+}
+
+int64_t exchangeBytes(const Layout &layout, DType type) {
+  int64_t elements = 1;
+  for (int axis = 0; axis < layout.rank(); ++axis)
+    elements *= layout.paddedExtent(axis);
+  return llvm::alignTo(elements * byteWidth(type), vectorBytes);
+}
+
+SharedType copyOutBuffer(Type tile) {
+  // The columns that follow one another within a warp.
+  int64_t run = 1;
+  for (const Digit &digit : layoutOf(tile).digits(1)) {
+    if (digit.level >= Level::Warp)
+      break;
+    run *= digit.size;
+  }
+  int64_t bytes = byteWidth(dtypeOf(tile));
+  int64_t swizzle = std::gcd(run * bytes, copyOutBufferBytes / copyOutRows);
+  if (swizzle < 32 || swizzle / bytes < 8)
+    return {};
+  return SharedType::get(tile.getContext(), copyOutRows, swizzle / bytes,
+                         elementType(tile.getContext(), dtypeOf(tile)), /*inner=*/1, swizzle);
+}
+
+int64_t scratchBytes(Operation *op) {
+  if (std::optional<Staging> staging = stagingOf(op))
+    return staging->elementsPerRound * byteWidth(dtypeOf(op->getResult(0)));
+  if (auto reduce = dyn_cast<ReduceOp>(op))
+    return foldBytes(op, reduce.getAxis(), reduce.getCommutative());
+  if (auto scan = dyn_cast<ScanOp>(op))
+    return foldBytes(op, scan.getAxis(), /*commutative=*/false);
+  if (auto staged = dyn_cast<ToSharedOp>(op))
+    return staged.getType().getBytes();
+  return 0;
+}
+
+} // namespace tile

@@ -1,0 +1,40 @@
+// The shared memory that ops use in passing. Allocation and code generation both read these plans.
+#pragma once
+
+#include "dialect/Ops.h"
+
+namespace tile {
+
+/// A tile on its way between threads, laid out in row-major order.
+struct Staging {
+  Shape strides;
+  int64_t elements = 0;
+  /// A larger tile passes in several rounds.
+  int64_t elementsPerRound = 0;
+};
+
+/// Of an op that moves elements between threads: a conversion, a reshape that is one, a concat, an
+/// extract, or an access whose result one thread must hand to the others.
+std::optional<Staging> stagingOf(mlir::Operation *op);
+
+/// The digit of the axis that a fold takes next. Order matters unless it is `commutative`; then the
+/// cheapest goes first, since each leaves less to do for the others.
+int nextFoldDigit(const Layout &layout, int axis, bool commutative);
+
+/// The bytes through which the holders of a warp or block digit exchange one tile's values.
+int64_t exchangeBytes(const Layout &layout, DType type);
+
+/// Each warp has two buffers for `tile.copy_out`.
+constexpr int64_t copyOutRows = 16;
+constexpr int64_t copyOutBufferBytes = copyOutRows * 128;
+/// The type of one of them; null if the tile's rows are no whole number of panels.
+SharedType copyOutBuffer(mlir::Type tile);
+
+int64_t scratchBytes(mlir::Operation *op);
+
+/// Where in shared memory allocation has put the op's bytes.
+constexpr llvm::StringLiteral offsetAttribute = "offset";
+/// No thread can still be reading the op's scratch memory when it starts.
+constexpr llvm::StringLiteral freshAttribute = "fresh";
+
+} // namespace tile

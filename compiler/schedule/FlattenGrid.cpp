@@ -1,0 +1,151 @@
+// Numbers the grid's points in the order that they should run, and gives them to blocks.
+#include "compiler/Passes.h"
+#include "compiler/analysis/Carried.h"
+#include "compiler/analysis/Slice.h"
+#include "compiler/target/Settings.h"
+#include "dialect/Builder.h"
+
+using namespace mlir;
+
+namespace tile {
+namespace {
+
+/// Rows of tiles that are swept together. With 128 x 256 tiles, a wave of blocks then covers a
+/// square of the result, and so reads the least from memory.
+constexpr int64_t defaultGroup = 16;
+/// Points that share a thread block when each needs only a warp.
+constexpr int64_t teamsOfOneWarp = 4;
+
+/// For each grid axis, whether the values depend on its index.
+SmallVector<bool> dependence(GridOp grid, ValueRange values) {
+  Slice slice;
+  for (Value value : values)
+    slice.add(value);
+  return llvm::map_to_vector(grid.getBody()->getArguments(),
+                             [&](Value index) { return slice.contains(index); });
+}
+
+struct Order {
+  bool hasRings = false;
+  /// Whether a loop runs longer at some points than at others.
+  bool uneven = false;
+  /// The axes along which a loop's end moves. Their last points are taken to be the heaviest.
+  SmallVector<bool> reversed;
+  /// Whether some operand is shared down the columns of the last two axes.
+  bool sharesColumns = false;
+};
+
+Order examine(GridOp grid) {
+  Order order;
+  SmallVector<Value> bounds;
+  SmallVector<Value> ends;
+  size_t rank = grid.getExtents().size();
+  grid.walk([&](Operation *op) {
+    if (isLoop(op))
+      bounds.append(controlOperands(op));
+    if (auto loop = dyn_cast<scf::ForOp>(op))
+      ends.push_back(loop.getUpperBound());
+    if (!isa<CopyInOp>(op))
+      return;
+    order.hasRings = true;
+    SmallVector<bool> axes = dependence(grid, op->getOperands());
+    order.sharesColumns |= rank >= 2 && axes[rank - 1] && !axes[rank - 2];
+  });
+  order.uneven = llvm::is_contained(dependence(grid, bounds), true);
+  order.reversed = dependence(grid, ends);
+  return order;
+}
+
+/// Splits a point's number into its indices. The last axis runs fastest, except that with a `group`
+/// above 1 the last two are walked in bands of that many rows, column by column.
+SmallVector<Value> indicesOf(TileBuilder &builder, Value point, ArrayRef<Value> extents,
+                             int64_t group) {
+  auto take = [&](Value &number, Value radix) {
+    Value quotient = builder.map(Fn::FloorDiv, {number, radix});
+    Value digit = builder.map(Fn::Sub, {number, builder.map(Fn::Mul, {quotient, radix})});
+    number = quotient;
+    return digit;
+  };
+  SmallVector<Value> indices(extents.size());
+  size_t plain = extents.size();
+  if (group > 1) {
+    plain -= 2;
+    Value rows = extents[plain];
+    Value columns = extents[plain + 1];
+    Value band = plain ? take(point, builder.map(Fn::Mul, {rows, columns})) : point;
+    Value wanted = builder.constant(Scalar::fromInt(dtypeOf(point), group));
+    Value height = builder.map(Fn::Min, {wanted, rows});
+    Value column = take(band, builder.map(Fn::Mul, {height, columns}));
+    Value top = builder.map(Fn::Mul, {band, height});
+    Value row = take(column, builder.map(Fn::Min, {height, builder.map(Fn::Sub, {rows, top})}));
+    indices[plain] = builder.map(Fn::Add, {top, row});
+    indices[plain + 1] = column;
+  }
+  for (size_t axis = plain; axis-- > 0;)
+    indices[axis] = axis ? take(point, extents[axis]) : point;
+  return indices;
+}
+
+} // namespace
+
+LogicalResult flattenGrid(KernelOp kernel) {
+  Settings settings(kernel);
+  GridOp grid = gridOf(kernel);
+  Order order = examine(grid);
+  size_t rank = grid.getExtents().size();
+
+  // A persistent block loads its next point's operands during this one's epilogue. Where points
+  // differ in weight, the hardware's dealing of blocks balances them better.
+  bool persistent = order.hasRings ? settings.decide("persistent", !order.uneven, {order.uneven})
+                                   : settings.decide("persistent", 0, {});
+  int64_t group = order.sharesColumns ? settings.decide("group", defaultGroup, {8})
+                                      : settings.decide("group", 1, {});
+  if (settings.warps() == 1 && settings.cluster() == 1 && !order.hasRings && !persistent && rank) {
+    bool usesShared = grid.walk([](Operation *op) {
+                            return isa<ToSharedOp, ExtractOp, ConcatOp, PermuteOp>(op)
+                                       ? WalkResult::interrupt()
+                                       : WalkResult::advance();
+                          })
+                          .wasInterrupted();
+    settings.setNumber("teams", usesShared ? 1 : teamsOfOneWarp);
+  }
+
+  TileBuilder builder(grid);
+  DType counter = kernel.getNarrow() ? DType::U32 : DType::U64;
+  SmallVector<Value> extents;
+  Value total = builder.index(1);
+  for (Value extent : grid.getExtents()) {
+    extent = builder.map(Fn::Max, {extent, builder.index(0)});
+    extents.push_back(builder.convert(extent, counter));
+    total = builder.map(Fn::Mul, {total, extent});
+  }
+  auto block = BlockIndexOp::create(builder, builder.getI64Type(), builder.getI64Type());
+  Value point = block.getIndex();
+  if (persistent) {
+    auto loop = scf::ForOp::create(builder, point, total, block.getCount());
+    builder.setInsertionPointToStart(loop.getBody());
+    point = loop.getInductionVar();
+  } else if (settings.teams() > 1) {
+    auto inside = scf::IfOp::create(builder, builder.map(Fn::Lt, {point, total}));
+    builder.setInsertionPointToStart(inside.thenBlock());
+  }
+
+  SmallVector<Value> indices =
+      indicesOf(builder, builder.convert(point, counter), extents, rank >= 2 ? group : 1);
+  for (auto [index, extent, reversed] : llvm::zip(indices, extents, order.reversed)) {
+    if (reversed)
+      index = builder.map(Fn::Sub,
+                          {extent, builder.map(Fn::Add, {index, builder.constant({counter, 1})})});
+    index = builder.convert(index, DType::I64);
+  }
+  IRRewriter(kernel.getContext())
+      .inlineBlockBefore(grid.getBody(), builder.getBlock(), builder.getInsertionPoint(), indices);
+  remark(grid) << (persistent ? "persistent grid" : "one block for each point")
+               << (llvm::is_contained(order.reversed, true) ? ", heaviest first" : "")
+               << (settings.teams() > 1 ? ", four points to a thread block" : "");
+  grid.erase();
+  kernel.setFlat(true);
+  return success();
+}
+
+} // namespace tile

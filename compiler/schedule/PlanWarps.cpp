@@ -1,0 +1,104 @@
+// Chooses how many threads share a grid point, from the sizes of its tiles.
+#include "compiler/Passes.h"
+#include "compiler/schedule/MmaPlan.h"
+#include "compiler/transforms/Rewriting.h"
+
+using namespace mlir;
+using llvm::divideCeil;
+
+namespace tile {
+namespace {
+
+constexpr int64_t maxWarps = maxThreadsPerBlock / warpSize;
+/// Elements of one tile that a thread holds with ease.
+constexpr int64_t comfortable = 64;
+
+struct Survey {
+  SmallVector<MmaOp> products;
+  int64_t largestTile = 1;
+  int64_t largestFold = 0;
+  /// Of the tiles whose elements change threads, which is slow between the blocks of a cluster.
+  int64_t largestMoved = 0;
+};
+
+Survey survey(KernelOp kernel) {
+  Survey result;
+  kernel.walk([&](Operation *op) {
+    int64_t elements = 1;
+    for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults()))
+      elements = std::max(elements, elementCount(shapeOf(value)));
+    result.largestTile = std::max(result.largestTile, elements);
+    auto reshape = dyn_cast<ReshapeOp>(op);
+    if (auto mma = dyn_cast<MmaOp>(op))
+      result.products.push_back(mma);
+    else if (isa<ReduceOp, ScanOp>(op))
+      result.largestFold = std::max(result.largestFold, elements);
+    else if (isa<ExtractOp, ConcatOp, PermuteOp>(op) || (reshape && !keepsAxes(reshape)))
+      result.largestMoved = std::max(result.largestMoved, elements);
+  });
+  return result;
+}
+
+int64_t warpsForProduct(MmaOp op) {
+  int64_t rows = shapeOf(op.getType())[0];
+  int64_t elements = elementCount(shapeOf(op.getType()));
+  if (!suitsWgmma(op))
+    return elements >= 128 * 128 ? 8 : elements >= 32 * 32 ? 4 : 1;
+  if (rows % 192 == 0 && rows % 128 != 0)
+    return 3 * warpsPerGroup;
+  return rows > 64 || elements > 64 * 256 ? 2 * warpsPerGroup : warpsPerGroup;
+}
+
+void planProducts(Settings &settings, const Survey &found) {
+  int64_t warps = 1;
+  for (MmaOp op : found.products)
+    warps = std::max(warps, warpsForProduct(op));
+  while (warps < 8 && found.largestTile > warps * warpSize * 4 * comfortable)
+    warps *= 2;
+  SmallVector<int64_t> others;
+  if (warps == 4 || warps == 8)
+    others.push_back(12 - warps);
+  settings.decide("warps", warps, others);
+}
+
+/// A block that folds wants few threads with much to do each; one that streams wants the opposite.
+/// A row too long for that goes to a cluster before it goes to a larger block, because several
+/// small blocks on a multiprocessor overlap each other's loads, arithmetic and stores.
+void planRows(Settings &settings, const Survey &found) {
+  int64_t elements = found.largestTile;
+  int64_t each = found.largestFold == elements ? 32 : 8;
+  int64_t warps = std::min<int64_t>(llvm::PowerOf2Ceil(divideCeil(elements, warpSize * each)), 8);
+  auto blocksFor = [&](int64_t warps) {
+    return static_cast<int64_t>(
+        llvm::PowerOf2Ceil(divideCeil(elements, warps * warpSize * comfortable)));
+  };
+  int64_t mostBlocks =
+      settings.target().clusters && found.largestMoved < elements / 16 ? maxClusterSize : 1;
+  int64_t blocks = std::min(blocksFor(settings.knob("warps").value_or(warps)), mostBlocks);
+  blocks = settings.decide("cluster", blocks,
+                           {std::max<int64_t>(blocks / 2, 1),
+                            elements >= 8192 ? std::min(blocks * 2, mostBlocks) : blocks});
+  while (warps < maxWarps && blocksFor(warps) > blocks)
+    warps *= 2;
+  int64_t more = elements > warps * warpSize * 8 ? std::min(warps * 2, maxWarps) : warps;
+  int64_t fewer = warps > 1 && blocksFor(warps / 2) <= blocks ? warps / 2 : warps;
+  settings.decide("warps", warps, {more, fewer});
+}
+
+} // namespace
+
+LogicalResult planWarps(KernelOp kernel) {
+  Settings settings(kernel);
+  Survey found = survey(kernel);
+  if (settings.cluster() > 1 && !settings.target().clusters)
+    return emitError(kernel.getLoc()) << StringRef(settings.target().name) << " has no clusters";
+  if (settings.cluster() > 1 && !found.products.empty())
+    return emitError(kernel.getLoc(), "a kernel with `mma` does not run in clusters");
+  if (found.products.empty())
+    planRows(settings, found);
+  else
+    planProducts(settings, found);
+  return success();
+}
+
+} // namespace tile

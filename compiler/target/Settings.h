@@ -1,0 +1,55 @@
+// The target, the knobs and the shape of a block, kept as attributes of the kernel so that every
+// pass can run alone on a text file:
+//
+//   tile.kernel "k" attributes {target = "sm_90a", knobs = {warps = 8}} { ... }
+#pragma once
+
+#include "compiler/target/Target.h"
+#include "dialect/Ops.h"
+#include "protocol/Request.h"
+
+namespace tile {
+
+class Settings {
+public:
+  /// Of the kernel that is, or holds, `op`.
+  explicit Settings(mlir::Operation *op);
+
+  /// sm_90a unless the kernel names another.
+  const Target &target() const;
+  void setTarget(const Target &target);
+
+  /// Set if the user pinned the knob or a pass has decided it.
+  std::optional<int64_t> knob(llvm::StringRef name) const;
+  Knobs knobs() const;
+  void setKnob(llvm::StringRef name, int64_t value);
+  /// Gives the knob's value, which is `preferred` unless it is pinned. If it is not, the tuner is
+  /// told to try `alternatives`.
+  int64_t decide(llvm::StringRef name, int64_t preferred, llvm::ArrayRef<int64_t> alternatives);
+  /// What `decide` has proposed, one knob at a time.
+  std::vector<Knobs> alternatives() const;
+
+  /// The warps that compute, which are the block's first.
+  int64_t warps() const { return knob("warps").value_or(warpsPerGroup); }
+  int64_t cluster() const { return knob("cluster").value_or(1); }
+  /// The warps that fill rings, which follow the others.
+  int64_t producerWarps() const;
+  /// The warps of the role that runs `op`.
+  int64_t warpsAt(mlir::Operation *op) const;
+  /// How many grid points share a thread block, a warp each.
+  int64_t teams() const { return number("teams", 1); }
+  int64_t threads() const { return (warps() * teams() + producerWarps()) * warpSize; }
+
+  int64_t number(llvm::StringRef name, int64_t otherwise) const;
+  void setNumber(llvm::StringRef name, int64_t value);
+
+private:
+  mutable KernelOp kernel;
+};
+
+bool isInProducer(mlir::Operation *op);
+
+/// Tells the user, through `tilec explain`, what became of a line.
+mlir::InFlightDiagnostic remark(mlir::Operation *op);
+
+} // namespace tile

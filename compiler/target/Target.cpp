@@ -1,0 +1,28 @@
+#include "compiler/target/Target.h"
+
+namespace tile {
+
+const Target *findTarget(std::string_view name) {
+  constexpr int64_t kib = 1024;
+  static constexpr Target targets[] = {
+      {.name = "sm_80", .ptxVersion = 80, .sharedBytes = 163 * kib},
+      {.name = "sm_86", .ptxVersion = 80, .sharedBytes = 99 * kib},
+      {.name = "sm_89", .ptxVersion = 84, .sharedBytes = 99 * kib, .fp8 = true},
+      {.name = "sm_90a",
+       .ptxVersion = 83,
+       .sharedBytes = 227 * kib,
+       .fp8 = true,
+       .wgmma = true,
+       .tma = true,
+       .clusters = true,
+       .dependentLaunch = true},
+      {.name = "sm_100", .ptxVersion = 86, .sharedBytes = 227 * kib, .fp8 = true, .clusters = true},
+      {.name = "sm_120", .ptxVersion = 87, .sharedBytes = 99 * kib, .fp8 = true},
+  };
+  for (const Target &target : targets)
+    if (target.name == name)
+      return &target;
+  return nullptr;
+}
+
+} // namespace tile
