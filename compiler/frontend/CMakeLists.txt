@@ -29,5 +29,8 @@ tile_mlir_library(tile-frontend ${evaluator} Describe.cpp Diagnostics.cpp Emitte
 
 # These see no MLIR, and build sooner without its headers.
 set_source_files_properties(${evaluator} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
-set_source_files_properties(Program.cpp PROPERTIES OBJECT_DEPENDS
-                                                   ${CMAKE_CURRENT_SOURCE_DIR}/prelude.tile)
+
+# ccache does not follow #embed, so the prelude's hash goes on the command line.
+file(MD5 ${CMAKE_CURRENT_SOURCE_DIR}/prelude.tile prelude_hash)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS prelude.tile)
+set_source_files_properties(Program.cpp PROPERTIES COMPILE_DEFINITIONS PRELUDE=${prelude_hash})

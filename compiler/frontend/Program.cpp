@@ -8,8 +8,10 @@ namespace {
 
 #pragma clang diagnostic ignored "-Wc23-extensions"
 constexpr char preludeText[] = {
-#embed "compiler/frontend/prelude.tile"
+#embed "prelude.tile"
 };
+// While it writes a dependency file, clang embeds a missing file as an empty one.
+static_assert(sizeof preludeText > 0);
 
 const ast::File &prelude() {
   static const std::unique_ptr<ast::File> file = [] {

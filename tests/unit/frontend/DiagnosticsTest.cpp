@@ -1,0 +1,113 @@
+// How errors are shown, and that the form of the text changes nothing.
+#include "tests/unit/frontend/Harness.h"
+
+#include <regex>
+
+namespace tile::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+using testing::StartsWith;
+
+TEST(Diagnostics, ShowTheLineAndACaret) {
+  EXPECT_EQ(check(inKernel("  let a = iota(4) + iota(5)")),
+            "test.tile:2:19: error: the shapes [4] and [5] do not broadcast together\n"
+            "  let a = iota(4) + iota(5)\n"
+            "                  ^\n");
+}
+
+TEST(Diagnostics, CaretAllowsForTabsAndWideCharacters) {
+  EXPECT_EQ(check(inKernel("\tprint(\"\xC3\xA9\", qqq)\r")),
+            "test.tile:2:13: error: unknown name 'qqq'\n"
+            "\tprint(\"\xC3\xA9\", qqq)\n"
+            "\t           ^\n");
+}
+
+TEST(Diagnostics, ShowOnlyPartOfALongLine) {
+  std::string text = check(inKernel("let a = " + repeated("1 + ", 5000) + "qqq"));
+  EXPECT_THAT(text, HasSubstr("+ qqq\n"));
+  EXPECT_LT(text.size(), 400);
+}
+
+TEST(Diagnostics, GiveTheChainOfCalls) {
+  Sources sources = {
+      {"main.tile", "import \"a b.tile\"\nkernel k() {\n  outer(1)\n}", {{"a b.tile", 1}}},
+      {"dir/a b.tile", "fn outer(a) { inner(a) }\nfn inner(a) { let b = a + qqq }"}};
+  EXPECT_EQ(check(sources), "dir/a b.tile:2:27: error: unknown name 'qqq'\n"
+                            "fn inner(a) { let b = a + qqq }\n"
+                            "                          ^\n"
+                            "dir/a b.tile:1:15: note: in 'inner', called from here\n"
+                            "fn outer(a) { inner(a) }\n"
+                            "              ^\n"
+                            "main.tile:3:3: note: in 'outer', called from here\n"
+                            "  outer(1)\n"
+                            "  ^\n");
+}
+
+TEST(Diagnostics, ErrorsInThePreludeStandAtTheCall) {
+  EXPECT_THAT(check(inKernel("let a = clamp(x[0..4], x[0..5], 1)")),
+              AllOf(StartsWith("test.tile:2:9: error: in 'clamp': the shapes [4] and [5]"),
+                    Not(HasSubstr("prelude"))));
+}
+
+TEST(Diagnostics, SeveralErrorsInOneRunButNoEchoes) {
+  std::string text = check(inKernel("let a = qqq\nlet b = a + 1\ny[0] = b\nx[0] = 1") +
+                           "kernel other() { static for j in 0..9 { rrr() } }");
+  EXPECT_THAT(text, AllOf(HasSubstr("2:9: error"), HasSubstr("5:1: error"), HasSubstr("'rrr'")));
+  EXPECT_EQ(occurrences(text, "error:"), 3);
+}
+
+TEST(Diagnostics, SeveralSyntaxErrorsInOneRun) {
+  std::string text =
+      check("kernel a( {}\n" + inKernel("let = 1\nlet b = 2\nif ) { 1 1 }\nlet c ="));
+  EXPECT_THAT(text, AllOf(HasSubstr("1:11: error"), HasSubstr("3:5: error"),
+                          HasSubstr("5:4: error"), HasSubstr("6:8: error")));
+  EXPECT_EQ(occurrences(text, "error:"), 4);
+}
+
+TEST(Diagnostics, StopAtTwentyErrors) {
+  EXPECT_EQ(occurrences(check(inKernel(repeated("qqq()\n", 100))), "error:"), 20);
+  EXPECT_EQ(occurrences(check(inKernel(repeated("let 1\n", 100))), "error:"), 20);
+}
+
+TEST(Diagnostics, ASideThatMayBeDeadEarnsAWarning) {
+  std::string source = "kernel k(const c: bool) {\nif c { qqq() } }";
+  EXPECT_THAT(check(source), AllOf(StartsWith("test.tile:2:8: warning: unknown name 'qqq'"),
+                                   HasSubstr("note: it is an error when this is true")));
+  EXPECT_THAT(generateText(source, {{}, {{"c", 0}}}), HasSubstr("tile.kernel"));
+  EXPECT_THAT(generateText(source, {{}, {{"c", 1}}}), HasSubstr("2:8: error: unknown name"));
+  EXPECT_THAT(
+      check("kernel k(const c: bool) { if c { qqq() } else { rrr() } }"),
+      AllOf(HasSubstr("error: unknown name 'qqq'"), HasSubstr("error: unknown name 'rrr'")));
+}
+
+TEST(Diagnostics, AmbiguousImports) {
+  Sources sources = {{"main.tile", "import \"a\"\nimport \"b\"\nconst C = A", {{"a", 1}, {"b", 2}}},
+                     {"a", "const A = 1"},
+                     {"b", "const A = 2"}};
+  EXPECT_THAT(check(sources), HasSubstr("'A' is declared in more than one imported file"));
+  sources[0].text += "\nconst A = 3";
+  EXPECT_EQ(check(sources), "");
+}
+
+TEST(Text, LineEndsMarksTabsAndCommentsChangeNothing) {
+  std::string plain = "kernel k(x: f32[N], out y: f32[N])\n  grid s in tiles(N, 8)\n{\n"
+                      "  let a = x[s] +\n    1\n  y[s] = a\n}\n";
+  auto replaced = [&](const char *from, const char *to) {
+    return std::regex_replace(plain, std::regex(from), to);
+  };
+  std::string expected = generateText(plain);
+  ASSERT_THAT(expected, HasSubstr("tile.store"));
+  for (const std::string &variant :
+       {replaced("\n", "\r\n"), "\xEF\xBB\xBF" + plain, replaced(" +", "\t"),
+        plain.substr(0, plain.size() - 1), replaced("\n", " # \xE6\x97\xA5\xE6\x9C\xAC \xFF {\n"),
+        plain + "# no line end", replaced("\n", "\n\n")}) {
+    EXPECT_EQ(check(variant), "");
+    EXPECT_EQ(generateText(variant), expected);
+  }
+}
+
+} // namespace
+} // namespace tile::test
