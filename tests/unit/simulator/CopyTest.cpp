@@ -119,8 +119,8 @@ TEST_F(BulkCopies, MulticastReachesEveryBlockInTheMask) {
   ASSERT_EQ(run(expect + R"(
     barrier.cluster.arrive;  barrier.cluster.wait;
     setp.eq.and.u32 %p0, rank, 1, first;  mov.b16 %h0, 3;
-    @%p0 cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster
-        [sh], [map, {0, 1}], [sh+4096], %h0;)" +
+    @%p0 cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes
+        .multicast::cluster [sh], [map, {0, 1}], [sh+4096], %h0;)" +
                 wait + dump),
             "");
   EXPECT_EQ(output[33], 129);
