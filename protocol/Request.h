@@ -26,7 +26,8 @@ struct TensorClass {
   /// every axis but `unitAxis`.
   int alignment = 1;
   /// A tensor map can describe it: `alignment` is 16, there is a unit axis, it is not empty, and
-  /// its strides are positive and under 2^40 bytes.
+  /// its strides are positive and under 2^40 bytes. If it is written, its extent along the unit
+  /// axis is also a multiple of 16 bytes.
   bool mappable = false;
   /// It may share memory with another argument, and one of the two is written.
   bool mayOverlap = false;

@@ -1,0 +1,185 @@
+"""Describes, allocates and orders the arrays of other libraries, none of which is imported first."""
+
+import ctypes
+import importlib
+import math
+import numbers
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tilec._errors import ArgumentError, DeviceError
+
+# For each type of the language: DLPack's code and bits, and its name in NumPy and PyTorch.
+_TYPES = {
+    "bool": (6, 8, "bool"),
+    **{f"i{bits}": (0, bits, f"int{bits}") for bits in (8, 16, 32, 64)},
+    **{f"u{bits}": (1, bits, f"uint{bits}") for bits in (8, 16, 32, 64)},
+    **{f"f{bits}": (2, bits, f"float{bits}") for bits in (16, 32, 64)},
+    "bf16": (4, 16, "bfloat16"),
+    "e4m3": (10, 8, "float8_e4m3fn"),
+    "e5m2": (12, 8, "float8_e5m2"),
+}
+TYPE_BY_CODE = {(code, bits): name for name, (code, bits, _) in _TYPES.items()}
+_TYPE_BY_FOREIGN_NAME = {foreign: name for name, (_, _, foreign) in _TYPES.items()}
+
+_CPU, _CUDA, _CUDA_MANAGED = 1, 2, 13
+_LEGACY_STREAM = 1
+
+
+@dataclass(frozen=True)
+class Tensor:
+    """Memory that no array library describes. It must outlive the launch."""
+
+    address: int
+    dtype: str
+    """As in the language: "bf16"."""
+    shape: Sequence[int]
+    strides: Sequence[int] | None = None
+    """In elements. None is contiguous."""
+    gpu: int | None = None
+    """The GPU's number, or None for host memory."""
+
+
+def _is_a(value: object, library: str, name: str) -> bool:
+    return isinstance(value, getattr(sys.modules.get(library), name, ()))
+
+
+def _gpu_of(value: Any) -> int | None:
+    if _is_a(value, "torch", "Tensor"):
+        return int(value.get_device()) if value.is_cuda else None
+    if isinstance(value, type) or not hasattr(value, "__dlpack_device__"):
+        return None
+    kind, number = value.__dlpack_device__()
+    return int(number) if kind in (_CUDA, _CUDA_MANAGED) else None
+
+
+class Stream:
+    """The stream of one launch: the caller's, else the current one of the tensors' library."""
+
+    def __init__(self, given: Any, objects: Sequence[Any]) -> None:
+        self.handle = 0
+        self._unordered_gpu = None
+        if given is not None:
+            self.handle = self._handle_of(given)
+            return
+        for value in objects:
+            gpu = _gpu_of(value)
+            if gpu is None:
+                continue
+            if _is_a(value, "torch", "Tensor"):
+                self.handle = sys.modules["torch"].cuda.current_stream(gpu).cuda_stream
+            elif _is_a(value, "cupy", "ndarray"):
+                with value.device:
+                    self.handle = sys.modules["cupy"].cuda.get_current_stream().ptr
+            else:
+                self._unordered_gpu = gpu
+            return
+
+    @staticmethod
+    def _handle_of(stream: Any) -> int:
+        if hasattr(stream, "__cuda_stream__"):
+            return int(stream.__cuda_stream__()[1])
+        handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
+        if not isinstance(handle, int) or not 0 <= handle < 2**64:
+            raise ArgumentError(f"stream is {stream!r}, which is neither a stream nor its handle")
+        return handle
+
+    def finish(self) -> None:
+        """Waits, where the library keeps its streams to itself (as JAX does) and so would not."""
+        if self._unordered_gpu is None:
+            return
+        cuda = ctypes.CDLL(os.environ.get("TILE_CUDA_DRIVER") or "libcuda.so.1")
+        context = ctypes.c_void_p()
+        cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), self._unordered_gpu)
+        cuda.cuCtxPushCurrent_v2(context)
+        result = cuda.cuStreamSynchronize(None)
+        cuda.cuCtxPopCurrent_v2(ctypes.byref(context))
+        cuda.cuDevicePrimaryCtxRelease_v2(self._unordered_gpu)
+        if result != 0:
+            raise DeviceError(f"the kernel failed with CUDA error {result}")
+
+
+def _describe(tensor: Tensor, what: str, read_only: bool = False) -> tuple[object, ...]:
+    if tensor.dtype not in _TYPES:
+        raise ArgumentError(f"{what} has the type {tensor.dtype}, which is not supported")
+    code, bits, _ = _TYPES[tensor.dtype]
+    shape = tuple(tensor.shape)
+    strides = tensor.strides
+    if strides is None:
+        strides = [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
+    device = (_CPU, 0) if tensor.gpu is None else (_CUDA, tensor.gpu)
+    return (tensor.address, code, bits, *device, shape, tuple(strides), read_only)
+
+
+def _describe_numpy(array: Any, what: str) -> tuple[object, ...]:
+    # NumPy's own DLPack export refuses the types of ml_dtypes.
+    if not array.dtype.isnative:
+        raise ArgumentError(f"{what} is not in this machine's byte order")
+    dtype = _TYPE_BY_FOREIGN_NAME.get(array.dtype.name, array.dtype.name)
+    width = array.itemsize or 1
+    if any(step % width and n > 1 for step, n in zip(array.strides, array.shape, strict=True)):
+        raise ArgumentError(f"{what} has strides that are not whole elements")
+    address, read_only = array.__array_interface__["data"]
+    strides = [step // width for step in array.strides]
+    return _describe(Tensor(address, dtype, array.shape, strides), what, read_only)
+
+
+def normalize(value: Any, stream: Stream, what: str) -> object:
+    """The argument in a form that the native side reads."""
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, Tensor):
+        return _describe(value, what)
+    if _is_a(value, "numpy", "ndarray"):
+        return _describe_numpy(value, what)
+    if _is_a(value, "numpy", "generic"):
+        return normalize(value.item(), stream, what)
+    if isinstance(value, numbers.Real):
+        return int(value) if isinstance(value, numbers.Integral) else float(value)
+    if _is_a(value, "torch", "Tensor"):
+        if value.device.type not in ("cpu", "cuda"):
+            raise ArgumentError(f"{what} is on {value.device}, which is neither CPU nor CUDA")
+        dtype = pin_text(value.dtype)
+        tensor = Tensor(value.data_ptr(), dtype, value.shape, value.stride(), _gpu_of(value))
+        return _describe(tensor, what)
+    if not hasattr(value, "__dlpack__"):
+        raise ArgumentError(f"{what} is a {type(value).__name__}, not a tensor or a number")
+    # The producer makes this stream wait for its own work.
+    order = {} if _gpu_of(value) is None else {"stream": stream.handle or _LEGACY_STREAM}
+    try:
+        return value.__dlpack__(max_version=(1, 1), **order)
+    except TypeError:
+        return value.__dlpack__(**order)
+
+
+def allocate(model: Any, dtype: str, shape: tuple[int, ...]) -> Any:
+    """An array of the library and device of `model`, or of NumPy where there is none."""
+    name = _TYPES[dtype][2]
+    if _is_a(model, "torch", "Tensor"):
+        torch = sys.modules["torch"]
+        make = torch.empty if model.is_cuda else torch.zeros
+        return make(shape, dtype=getattr(torch, name), device=model.device)
+    if _is_a(model, "cupy", "ndarray"):
+        with model.device:
+            return sys.modules["cupy"].empty(shape, _numpy_dtype(name))
+    if model is None or _is_a(model, "numpy", "ndarray"):
+        return importlib.import_module("numpy").zeros(shape, _numpy_dtype(name))
+    if hasattr(model, "__array_namespace__"):
+        library = model.__array_namespace__()
+        return library.zeros(shape, dtype=getattr(library, name), device=model.device)
+    raise ArgumentError(f"an output like a {type(model).__name__} cannot be allocated; pass it")
+
+
+def _numpy_dtype(name: str) -> Any:
+    if name.startswith(("bfloat", "float8")):
+        return getattr(importlib.import_module("ml_dtypes"), name)
+    return name
+
+
+def pin_text(value: object) -> str:
+    """A number or a type, also one of NumPy or PyTorch, as a pin spells it."""
+    text = getattr(value, "__name__", None) or str(value).removeprefix("torch.")
+    return _TYPE_BY_FOREIGN_NAME.get(text, text)

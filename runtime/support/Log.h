@@ -1,0 +1,31 @@
+// Warnings and progress, to the host's callback or to stderr.
+#pragma once
+
+#include "runtime/support/Error.h"
+
+#include <mutex>
+#include <set>
+
+namespace tile::rt {
+
+class Log {
+public:
+  /// Without a callback, messages up to `printed` go to stderr.
+  Log(tile_log_callback callback, void *user, tile_log_level printed)
+      : callback(callback), user(user), printed(printed) {}
+
+  void info(const std::string &message) const { emit(TILE_LOG_INFO, message); }
+  /// Only the first warning on a topic is a warning, so that a lasting fault does not flood.
+  void warn(const std::string &topic, const std::string &message);
+
+private:
+  void emit(tile_log_level level, const std::string &message) const;
+
+  tile_log_callback callback;
+  void *user;
+  tile_log_level printed;
+  std::mutex mutex;
+  std::set<std::string> topics;
+};
+
+} // namespace tile::rt

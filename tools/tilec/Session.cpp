@@ -1,0 +1,39 @@
+#include "tools/tilec/Session.h"
+
+#include "runtime/module/SourceLoader.h"
+#include "runtime/support/Files.h"
+
+#include <fcntl.h>
+#include <iostream>
+
+namespace tile::cli {
+
+Session::Session(Selection given, Settings settings)
+    : selection(std::move(given)),
+      program(std::make_shared<Context>(std::move(settings)), readSource(selection.file)) {}
+
+Kernel &Session::kernel(const Pins &morePins) {
+  KernelOptions options{.check = selection.check};
+  for (const std::string &pin : selection.pins)
+    addPin(options.pins, pin);
+  for (const auto &[name, value] : morePins)
+    options.pins[name] = value;
+  return program.kernel(program.module.listedEntry(selection.kernel), options);
+}
+
+std::pair<std::string, std::string> splitAssignment(const std::string &text) {
+  size_t sign = text.find('=');
+  return {text.substr(0, sign), text.substr(sign + 1)};
+}
+
+void writeOutput(const std::string &path, std::string_view data) {
+  if (path.empty() || path == "-") {
+    std::cout << data;
+    return;
+  }
+  Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!file || !writeAll(file, data))
+    fail(TILE_ERROR_ARGUMENT, "cannot write '", path, "': ", errnoText());
+}
+
+} // namespace tile::cli
