@@ -1,4 +1,4 @@
-"""Describes, allocates and orders the arrays of other libraries, none of which is imported first."""
+"""Describes, allocates and orders the arrays of other libraries, without importing them."""
 
 import ctypes
 import importlib

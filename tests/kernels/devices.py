@@ -204,7 +204,7 @@ class Gpu(Device):
 
 
 class Simulator(Gpu):
-    """Each architecture has a CUDA context of its own, which is how the runtime tells them apart."""
+    """Each architecture has its own CUDA context, which is how the runtime tells them apart."""
 
     is_simulated = True
 
