@@ -27,6 +27,7 @@ if(TILE_BUILD_COMPILER)
   add_subdirectory(tools/tile-opt)
 endif()
 
+add_subdirectory(examples)
 include(Install)
 
 if(TILE_BUILD_TESTS)

@@ -1,7 +1,7 @@
 # Finds the two things that the build takes from CUDA: the driver's headers and libdevice. They come
-# from an installed toolkit, else from the wheels that scripts/setup.sh unpacks.
-set(TILE_CUDA_ROOTS $ENV{CUDA_HOME} $ENV{CUDA_PATH} /usr/local/cuda
-                    ${PROJECT_SOURCE_DIR}/.cache/cuda/nvidia/cu13)
+# from an installed toolkit, or from the wheels that scripts/setup.sh unpacks where none will do.
+set(TILE_CUDA_ROOTS ${PROJECT_SOURCE_DIR}/.cache/cuda/nvidia/cu13 $ENV{CUDA_HOME} $ENV{CUDA_PATH}
+                    /usr/local/cuda)
 find_path(TILE_CUDA_INCLUDE_DIR cuda.h HINTS ${TILE_CUDA_ROOTS} PATH_SUFFIXES include REQUIRED)
 find_file(TILE_LIBDEVICE libdevice.10.bc HINTS ${TILE_CUDA_ROOTS} PATH_SUFFIXES nvvm/libdevice
           REQUIRED)

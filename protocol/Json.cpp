@@ -45,7 +45,9 @@ Value parseValue(std::string_view text) {
       quoted = !quoted;
     else if (quoted)
       i += c == '\\';
-    else if ((depth += (c == '[' || c == '{') - (c == ']' || c == '}')) > maxDepth)
+    else
+      depth += (c == '[' || c == '{') - (c == ']' || c == '}');
+    if (depth > maxDepth)
       throw std::invalid_argument("the JSON is nested too deeply");
   }
   return Value::parse(text);

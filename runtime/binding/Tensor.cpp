@@ -22,9 +22,9 @@ bool cancels(std::span<const Axis> axes, int64_t offset, bool moved, int &effort
   // The first step that is not zero may as well be positive.
   int64_t first = moved ? std::max(-axis.steps, (-axis.inner - offset) / axis.stride) : 0;
   int64_t last = std::min(axis.steps, (axis.inner - offset) / axis.stride);
-  for (int64_t step = first; step <= last; ++step)
-    if (--effort < 0 || cancels(axes.first(axes.size() - 1), offset + step * axis.stride,
-                                moved || step != 0, effort))
+  for (int64_t step = first; step <= last; ++step, --effort)
+    if (effort < 0 || cancels(axes.first(axes.size() - 1), offset + step * axis.stride,
+                              moved || step != 0, effort))
       return true;
   return false;
 }

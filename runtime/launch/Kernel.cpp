@@ -40,9 +40,8 @@ bool tunes(const Module &module, const Entry &entry, const std::string &name) {
 }
 
 [[noreturn]] void refusePin(const Interface &interface, const std::string &name) {
-  std::vector<std::string> names;
-  for (const TypeVariable &variable : interface.entry.types)
-    names.push_back(variable.name);
+  std::vector<std::string> names(interface.entry.types.size());
+  std::ranges::transform(interface.entry.types, names.begin(), &TypeVariable::name);
   for (int slot = 0; slot < interface.smCountSlot; ++slot)
     if (slot >= interface.firstDimension || !interface.ports[slot].isTensor())
       names.push_back(interface.scope.values[slot]);
