@@ -141,11 +141,11 @@ private:
     for (Operation *op : ops)
       if (auto mma = dyn_cast<MmaStartOp>(op))
         products.push_back(mma);
-    std::ranges::stable_partition(products, [](MmaStartOp mma) {
-      return mma.isAsynchronous() && !isa<MmaWaitOp>(*mma->user_begin());
-    });
     for (Operation *op : llvm::make_filter_range(ops, llvm::IsaPred<CopyInOp>))
       seed(op);
+    for (MmaStartOp mma : products)
+      if (mma.isAsynchronous() && !isa<MmaWaitOp>(*mma->user_begin()))
+        seed(mma);
     for (MmaStartOp mma : products)
       seed(mma);
     spread();
@@ -158,15 +158,14 @@ private:
   /// The largest tile first; among equals, the access with the widest vectors.
   void spreadFromTheRest() {
     using Rank = std::pair<int64_t, int64_t>;
-    std::vector<std::pair<Rank, Subject>> seeds;
+    std::multimap<Rank, Subject, std::greater<>> seeds;
     for (Operation *op : llvm::make_filter_range(ops, hasOwnLayout)) {
       bool isAccess = isa<LoadOp, StoreOp, AtomicOp>(op);
       int64_t width = isAccess ? alignedElements(cast<AccessOp>(op), facts) : 0;
-      seeds.emplace_back(Rank(elementCount(workShape(op)), width), op);
+      seeds.emplace(Rank(elementCount(workShape(op)), width), op);
     }
     for (Value variable : variables)
-      seeds.emplace_back(Rank(elementCount(shapeOf(variable)), -1), variable);
-    std::ranges::stable_sort(seeds, std::greater(), &std::pair<Rank, Subject>::first);
+      seeds.emplace(Rank(elementCount(shapeOf(variable)), -1), variable);
     for (const auto &[rank, subject] : seeds) {
       if (const Value *variable = std::get_if<Value>(&subject))
         assignValue(*variable, anyLayout(*variable));

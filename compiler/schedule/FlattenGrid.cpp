@@ -45,10 +45,11 @@ Order examine(GridOp grid) {
       bounds.append(controlOperands(op));
     if (auto loop = dyn_cast<scf::ForOp>(op))
       ends.push_back(loop.getUpperBound());
-    if (!isa<CopyInOp>(op))
+    auto copy = dyn_cast<CopyInOp>(op);
+    if (!copy)
       return;
     order.hasRings = true;
-    SmallVector<bool> axes = dependence(grid, op->getOperands());
+    SmallVector<bool> axes = dependence(grid, copy.getIndices());
     order.sharesColumns |= rank >= 2 && axes[rank - 1] && !axes[rank - 2];
   });
   order.uneven = llvm::is_contained(dependence(grid, bounds), true);
