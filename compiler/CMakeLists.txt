@@ -35,11 +35,14 @@ tile_mlir_library(
   layout/Scratch.cpp
   layout/StageStores.cpp
   schedule/FlattenGrid.cpp
+  schedule/InFlight.cpp
   schedule/MmaPlan.cpp
   schedule/OverlapMma.cpp
   schedule/PlanWarps.cpp
+  schedule/RotateLoops.cpp
   schedule/SplitRoles.cpp
   schedule/StageOperands.cpp
+  schedule/TakeTurns.cpp
   target/PtxWriter.cpp
   target/Settings.cpp
   target/Target.cpp

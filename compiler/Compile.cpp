@@ -22,7 +22,8 @@ constexpr KnobRange knobRanges[] = {{"warps", 1, maxThreadsPerBlock / warpSize},
                                     {"stages", 1, 64},
                                     {"cluster", 1, maxClusterSize},
                                     {"persistent", 0, 1},
-                                    {"group", 1, 1024}};
+                                    {"group", 1, 1024},
+                                    {"overlap", 0, 2}};
 static_assert(std::size(knobRanges) == std::size(knobNames));
 
 LogicalResult runPasses(KernelOp kernel) {

@@ -16,9 +16,11 @@ namespace tile {
   X(flattenGrid, "flatten-grid", "Order the grid's points and deal them out to blocks")            \
   X(splitRoles, "split-roles", "Give the filling of rings to producer warps")                      \
   X(overlapMma, "overlap-mma", "Keep products in flight while the next ones start")                \
+  X(rotateLoops, "rotate-loops", "Delay a loop's last product, to run beside the next trip")       \
   X(assignLayouts, "assign-layouts", "Decide which thread holds each element")                     \
   X(stageStores, "stage-stores", "Store accumulators through the copy engine")                     \
   X(orderMemory, "order-memory", "Put barriers between accesses that may conflict")                \
+  X(takeTurns, "take-turns", "Make warp groups use the tensor cores one after the other")          \
   X(allocateShared, "allocate-shared", "Lay out shared memory, and fix the depth of rings")
 
 #define TILE_DECLARE_PASS(function, name, summary) mlir::LogicalResult function(KernelOp kernel);

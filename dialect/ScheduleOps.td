@@ -42,6 +42,28 @@ def Tile_BarrierOp : Tile_Op<"barrier"> {
   let assemblyFormat = "attr-dict";
 }
 
+def Tile_TurnWaitOp : Tile_Op<"turn_wait"> {
+  let summary = "waits until it is this warp group's turn";
+  let description = [{
+    One turn goes round the consumer's groups of four warps, starting with the first.
+
+    ```mlir
+    tile.turn_wait
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_TurnPassOp : Tile_Op<"turn_pass"> {
+  let summary = "hands the turn to the next warp group";
+  let description = [{
+    ```mlir
+    tile.turn_pass
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
 def Tile_RingOp : Tile_Op<"ring", [HasParent<"KernelOp">]> {
   let summary = "declares a ring";
   let description = [{

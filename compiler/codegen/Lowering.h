@@ -8,21 +8,22 @@ namespace tile {
 /// Arguments, rings and terminators are left to the ops that hold them.
 void lowerBlock(Emitter &e, mlir::Block &block);
 
+// clang-format off
 #define TILE_LOWERED_OPS(X)                                                                        \
-  /* ControlLowering.cpp */                                                                        \
-  X(mlir::scf::ForOp)                                                                              \
-  X(mlir::scf::IfOp) X(mlir::scf::WhileOp)                    /* RoleLowering.cpp */               \
-      X(RolesOp) X(BlockIndexOp) X(BarrierOp)                 /* ElementLowering.cpp */            \
-      X(ConstantOp) X(IotaOp) X(BelowOp) X(MapOp) X(ExternOp) /* RearrangeLowering.cpp */          \
-      X(BroadcastOp) X(PermuteOp) X(ReshapeOp) X(ConvertOp) X(ConcatOp)                            \
-          X(ExtractOp)                 /* FoldLowering.cpp */                                      \
-      X(ReduceOp) X(ScanOp)            /* LoadStoreLowering.cpp, AtomicLowering.cpp */             \
-      X(LoadOp) X(StoreOp) X(AtomicOp) /* SharedMatrix.cpp */                                      \
-      X(ToSharedOp) X(FromSharedOp) X(TransposeSharedOp) /* RingLowering.cpp, TmaLowering.cpp */   \
-      X(RingFillOp) X(RingTakeOp) X(RingReleaseOp)                                                 \
-          X(CopyOutOp)           /* MmaLowering.cpp, WgmmaLowering.cpp */                          \
-      X(MmaStartOp) X(MmaWaitOp) /* DebugLowering.cpp */                                           \
-      X(PrintOp) X(AssertOp)
+  /* ControlLowering */   X(mlir::scf::ForOp) X(mlir::scf::IfOp) X(mlir::scf::WhileOp)             \
+  /* RoleLowering */      X(RolesOp) X(BlockIndexOp) X(BarrierOp) X(TurnWaitOp) X(TurnPassOp)      \
+  /* ElementLowering */   X(ConstantOp) X(IotaOp) X(BelowOp) X(MapOp) X(ExternOp)                  \
+  /* RearrangeLowering */ X(BroadcastOp) X(PermuteOp) X(ReshapeOp) X(ConvertOp) X(ConcatOp) X(ExtractOp) \
+  /* FoldLowering */      X(ReduceOp) X(ScanOp)                                                    \
+  /* LoadStoreLowering */ X(LoadOp) X(StoreOp)                                                     \
+  /* AtomicLowering */    X(AtomicOp)                                                              \
+  /* SharedMatrix */      X(ToSharedOp) X(FromSharedOp) X(TransposeSharedOp)                       \
+  /* RingLowering */      X(RingFillOp) X(RingTakeOp) X(RingReleaseOp)                             \
+  /* TmaLowering */       X(CopyOutOp)                                                             \
+  /* MmaLowering */       X(MmaStartOp)                                                            \
+  /* WgmmaLowering */     X(MmaWaitOp)                                                             \
+  /* DebugLowering */     X(PrintOp) X(AssertOp)
+// clang-format on
 
 #define TILE_DECLARE_LOWERING(Op) void lower(Emitter &e, Op op);
 TILE_LOWERED_OPS(TILE_DECLARE_LOWERING)

@@ -11,6 +11,8 @@ namespace {
 /// Barrier 0 is the whole block's.
 constexpr int consumerBarrier = 1;
 constexpr int producerBarrier = 2;
+/// Each warp group has one from here on, at which it meets the group before it.
+constexpr int firstTurnBarrier = 3;
 
 /// One warp is enough to drive the copy engine. The others are needed once there are tiles.
 bool needsAllWarps(Region &producer) {
@@ -22,6 +24,25 @@ bool needsAllWarps(Region &producer) {
         return needed ? WalkResult::interrupt() : WalkResult::advance();
       })
       .wasInterrupted();
+}
+
+Reg groupOf(Emitter &e) { return e.quotient(e.role.warp, warpsPerGroup); }
+
+void meet(Emitter &e, const char *how, Reg group, Reg guard = nullptr) {
+  e.ptx(formatv("bar.{0} $0, {1};", how, 2 * warpsPerGroup * warpSize),
+        e.add(group, firstTurnBarrier), guard);
+}
+
+/// The last group gives the first its first turn, and the first takes back the one that is left.
+void lowerConsumer(Emitter &e, Region &consumer) {
+  bool takesTurns =
+      consumer.walk([](TurnWaitOp) { return WalkResult::interrupt(); }).wasInterrupted();
+  auto isGroup = [&](int64_t group) {
+    return takesTurns ? e.CreateICmpEQ(groupOf(e), e.i32(group)) : e.getFalse();
+  };
+  meet(e, "arrive", e.i32(0), isGroup(e.role.warps / warpsPerGroup - 1));
+  lowerBlock(e, consumer.front());
+  meet(e, "sync", e.i32(0), isGroup(0));
 }
 
 } // namespace
@@ -39,7 +60,7 @@ void lower(Emitter &e, RolesOp op) {
     if (reallocate)
       e.ptx(formatv("setmaxnreg.inc.sync.aligned.u32 {0};", many));
     e.role = {warps, warp, consumerBarrier};
-    lowerBlock(e, op.getConsumer().front());
+    lowerConsumer(e, op.getConsumer());
     return Regs();
   };
   auto producer = [&] {
@@ -62,6 +83,12 @@ void lower(Emitter &e, BlockIndexOp op) {
   };
   e.define(op.getIndex(), {e.CreateZExt(e.add(read("ctaid"), e.team), e.getInt64Ty())});
   e.define(op.getCount(), {e.CreateZExt(read("nctaid"), e.getInt64Ty())});
+}
+
+void lower(Emitter &e, TurnWaitOp) { meet(e, "sync", groupOf(e)); }
+
+void lower(Emitter &e, TurnPassOp) {
+  meet(e, "arrive", e.remainder(e.add(groupOf(e), 1), e.role.warps / warpsPerGroup));
 }
 
 void lower(Emitter &e, BarrierOp) { e.barrier(/*everyBlock=*/true); }

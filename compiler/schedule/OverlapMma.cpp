@@ -1,6 +1,7 @@
 // Removes the waits between products that only accumulate into one another, so that the tensor
 // core always has the next one queued.
 #include "compiler/Passes.h"
+#include "compiler/schedule/InFlight.h"
 #include "compiler/target/Settings.h"
 #include "dialect/Builder.h"
 
@@ -17,23 +18,6 @@ MmaStartOp accumulatingUser(Value value) {
   bool accumulates = user && user.isAsynchronous() && user.getAcc() == value &&
                      user->getBlock() == value.getParentBlock();
   return accumulates ? user : MmaStartOp();
-}
-
-/// Whether all its operands stay put until a release says otherwise.
-bool readsOnlyRings(MmaStartOp op) {
-  return llvm::all_of(ArrayRef<Value>{op.getA(), op.getB()}, [](Value operand) {
-    if (auto transpose = operand.getDefiningOp<TransposeSharedOp>())
-      operand = transpose.getSource();
-    return operand.getDefiningOp<RingTakeOp>();
-  });
-}
-
-SmallVector<RingReleaseOp> releasesAfter(MmaWaitOp wait) {
-  SmallVector<RingReleaseOp> releases;
-  for (Operation *op = wait->getNextNode(); isa_and_present<RingReleaseOp>(op);
-       op = op->getNextNode())
-    releases.push_back(cast<RingReleaseOp>(op));
-  return releases;
 }
 
 void dropWait(MmaWaitOp wait) {
@@ -76,8 +60,8 @@ SmallVector<MmaWaitOp> accumulationWaits(scf::ForOp loop) {
 }
 
 /// Each trip waits for the products of the trip before, and releases their slots. The last trip's
-/// are awaited behind the loop, on a path that a loop of no trips avoids: ptxas serialises every
-/// wgmma if an accumulator in flight can merge with one that was set by other means.
+/// are awaited on a path that a loop of no trips avoids: ptxas serialises every wgmma if an
+/// accumulator in flight can merge with one that was set by other means.
 void overlapTrips(scf::ForOp loop) {
   SmallVector<MmaWaitOp> waits = accumulationWaits(loop);
   if (waits.empty())
@@ -105,14 +89,7 @@ void overlapTrips(scf::ForOp loop) {
   builder.setInsertionPointToStart(later.thenBlock());
   releaseAll();
 
-  builder.setInsertionPoint(loop);
-  Value runs = builder.map(Fn::Lt, {loop.getLowerBound(), loop.getUpperBound()});
-  auto guard = scf::IfOp::create(builder, loop.getResultTypes(), runs, /*withElseRegion=*/true);
-  loop.replaceAllUsesWith(guard);
-  builder.setInsertionPointToStart(guard.elseBlock());
-  scf::YieldOp::create(builder, loop.getInitArgs());
-  loop->moveBefore(guard.thenBlock(), guard.thenBlock()->end());
-  builder.setInsertionPointAfter(loop);
+  guardAgainstNoTrips(loop, builder);
   SmallVector<Value> results(loop.getResults());
   auto inFlight = llvm::map_to_vector(variables, [&](unsigned index) { return results[index]; });
   auto last = MmaWaitOp::create(builder, ValueRange(inFlight).getTypes(), /*pending=*/0, inFlight);
