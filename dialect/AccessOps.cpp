@@ -48,6 +48,8 @@ LogicalResult CopyOutOp::verify() { return verifyAccess(*this, {}); }
 LogicalResult AtomicOp::verify() {
   if ((getKind() == AtomicKind::Cas) != static_cast<bool>(getExpected()))
     return emitOpError("takes an expected value for cas, and only then");
+  if (getValue().getType() != getType())
+    return emitOpError("gives old values of the type of the new ones");
   return verifyAccess(*this, getExpected());
 }
 

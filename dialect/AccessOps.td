@@ -147,7 +147,7 @@ def Tile_AtomicKind : I32EnumAttr<"AtomicKind", "atomic operation", [
   let cppNamespace = "::tile";
 }
 
-def Tile_AtomicOp : Tile_AccessOp<"atomic", [AllTypesMatch<["value", "result"]>]> {
+def Tile_AtomicOp : Tile_AccessOp<"atomic"> {
   let summary = "updates elements of a tensor atomically";
   let description = [{
     Relaxed, at device scope; every duplicate index applies. The result is the old value, or zero
@@ -155,7 +155,8 @@ def Tile_AtomicOp : Tile_AccessOp<"atomic", [AllTypesMatch<["value", "result"]>]
     which broadcasts.
 
     ```mlir
-    %old = tile.atomic add %h[%bins : tensor<64xi64>], %ones : <1, i32>, tensor<64xi32>
+    %old = tile.atomic add %h[%bins : tensor<64xi64>], %ones
+        : <1, i32>, tensor<64xi32> -> tensor<64xi32>
     ```
   }];
   let arguments = !con((ins Tile_AtomicKind:$kind,
@@ -172,7 +173,7 @@ def Tile_AtomicOp : Tile_AccessOp<"atomic", [AllTypesMatch<["value", "result"]>]
   }]>];
   let assemblyFormat = !strconcat("$kind $source", indexFormat, "`,` $value", maskFormat, [{
     (`expected` `(` $expected^ `:` type($expected) `)`)? attr-dict
-    `:` type($source) `,` type($value)
+    `:` type($source) `,` type($value) `->` type($result)
   }]);
   let extraClassDeclaration = [{ ::mlir::Type getTileType() { return getType(); } }];
 }

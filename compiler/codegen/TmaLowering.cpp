@@ -94,8 +94,7 @@ void clearBeyondLimits(Emitter &e, CopyInOp op) {
     });
 }
 
-/// The engine stores only from a corner inside the tensor, knows no limit but the tensor's, and is
-/// trusted with the edge of a row only where that falls between its 16-byte units.
+/// The engine stores only from a corner inside the tensor, and knows no limit but the tensor's.
 Reg engineCanStore(Emitter &e, CopyOutOp op) {
   Reg can = e.CreateNot(isCut(e, op));
   ArrayRef<int64_t> shape = shapeOf(op.getValue());
@@ -104,10 +103,6 @@ Reg engineCanStore(Emitter &e, CopyOutOp op) {
     Reg extent = e.scalar(extentValue);
     int64_t size = index.isSpan() ? shape[index.along] : 1;
     can = e.both(can, e.CreateICmpULT(start, e.least(extent, e.i64(INT32_MAX - size))));
-    if (index.along == 1) {
-      Reg excess = e.remainder(extent, vectorBytes / byteWidth(dtypeOf(op.getValue())));
-      can = e.both(can, e.CreateOr(e.CreateIsNull(excess), e.less(e.add(start, size - 1), extent)));
-    }
   }
   return can;
 }

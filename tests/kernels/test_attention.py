@@ -1,0 +1,76 @@
+"""kernels/attention.tile against its formula."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numerics import assert_near, normal, wide
+
+ATTENTION = Path(__file__).parents[2] / "kernels/attention.tile"
+
+
+def reference(q, k, v, causal):
+    k, v = (np.repeat(wide(x), q.shape[1] // k.shape[1], axis=1) for x in (k, v))
+    queries, keys = q.shape[2], k.shape[2]
+    weights = np.exp(wide(q) @ k.swapaxes(2, 3) / np.sqrt(q.shape[3]))
+    if causal:
+        weights *= np.arange(keys) <= np.arange(queries)[:, None] + keys - queries
+    totals = weights.sum(axis=3, keepdims=True)
+    return weights @ v / np.where(totals == 0, 1, totals)
+
+
+def check(device, queries, keys, depth, causal, dtype="bf16", heads=(2, 1), pins=None):
+    q = normal((1, heads[0], queries, depth), dtype, 1)
+    k, v = (normal((1, heads[1], keys, depth), dtype, seed) for seed in (2, 3))
+    o = device.run(ATTENTION, q=q, k=k, v=v, causal=causal, pins=pins)
+    assert_near(o, reference(q, k, v, causal), 6e-3 if dtype == "bf16" else 1e-3)
+
+
+@pytest.mark.parametrize("causal", [False, True])
+@pytest.mark.parametrize("depth", [64, 80, 96, 128])
+def test_depths(device, depth, causal):
+    check(device, 200, 333, depth, causal)
+
+
+@pytest.mark.parametrize("causal", [False, True])
+@pytest.mark.parametrize("lengths", [(256, 256), (300, 130), (1, 257), (5, 1), (7, 0)], ids=str)
+def test_lengths_with_grouped_heads(device, lengths, causal):
+    check(device, *lengths, 64, causal, "f16", heads=(4, 2))
+
+
+@pytest.mark.parametrize(
+    "pins",
+    [
+        {"BM": 64, "BN": 64},
+        {"BM": 192, "BN": 64},
+        {"BN": 176},
+        {"BM": 16, "BN": 64},
+        {"BM": 64, "warps": 8},
+        {"overlap": 0},
+        {"overlap": 1},
+        {"stages": 1},
+        {"stages": 2, "persistent": 1},
+    ],
+    ids=str,
+)
+def test_configurations(device, pins):
+    check(device, 400, 450, 64, True, pins=pins)
+
+
+def test_keys_beyond_the_last_query_are_never_used(device):
+    """They lie inside the tensor, where the copy engine does not stop by itself."""
+    q = np.zeros((1, 1, 128, 64), np.float16)
+    v = np.full((1, 1, 128, 64), np.nan, np.float16)
+    v[:, :, :64] = 2
+    pins = {"BM": 64, "BN": 128}
+    o = device.run(ATTENTION, q=q, k=v, v=v, causal=True, pins=pins)
+    assert np.array_equal(o[:, :, :64], v[:, :, :64])
+
+
+@pytest.mark.parametrize(("length", "expected"), [(2, 3), (0, 0)])
+def test_padding_that_holds_nan(device, length, expected):
+    source = ATTENTION.read_text().replace("scale: f32", "length: i32, scale: f32")
+    source = source.replace("else { SK }", "else { i64(length) }")
+    v = np.repeat(np.array([2, 4, np.nan, np.nan], np.float16), 64).reshape(1, 1, 4, 64)
+    o = device.run(source, q=np.zeros_like(v), k=v, v=v, length=length)
+    assert np.array_equal(o, np.full_like(v, expected))

@@ -1,0 +1,151 @@
+"""`mma` on every operand type, on odd extents, and in loops of few trips."""
+
+import numpy as np
+import pytest
+from devices import DTYPES
+from numerics import assert_near, normal, wide
+
+import tilec
+
+WHOLE = """
+kernel whole(a: A[M, K], b: B[K, N], out c: C[M, N]) { c[:, :] = mma(a[:, :], b[:, :]) }
+kernel computed(a: A[M, K], b: B[K, N], out c: C[M, N]) {
+  c[:, :] = mma(load(a[:, :], pad=1), load(b[:, :], pad=1))
+}"""
+
+LOOP = """
+kernel loop(a: T[M, K], b: T[K, N], out c: f32[M, N], start: f32 = 0)
+  tune BM in (64), BN in (64), BK in (64)
+  grid m in tiles(M, BM), n in tiles(N, BN)
+{
+  var acc = full(f32, [BM, BN], start)
+  for k in tiles(K, BK) { acc = mma(a[m, k], b[k, n], acc) }
+  c[m, n] = acc
+}"""
+
+
+def small_integers(shape, dtype, seed):
+    """Every type holds these, and sums their products exactly."""
+    low = 0 if dtype == "u8" else -3
+    return np.random.default_rng(seed).integers(low, 4, shape).astype(DTYPES[dtype])
+
+
+def accumulator(dtype):
+    return {"i8": "i32", "u8": "i32", "f64": "f64"}.get(dtype, "f32")
+
+
+@pytest.mark.parametrize("entry", ["whole", "computed"])
+@pytest.mark.parametrize("size", [(64, 64, 64), (19, 40, 35)], ids=str)
+@pytest.mark.parametrize(
+    "types", ["f16", "bf16", "f32", "f64", "i8", "u8", "e4m3", "e5m2", "e4m3 e5m2"]
+)
+def test_operand_types(device, types, size, entry):
+    m, n, k = size
+    left, right = types.split()[0], types.split()[-1]
+    a, b = small_integers((m, k), left, 1), small_integers((k, n), right, 2)
+    c = device.run(WHOLE, entry, a=a, b=b, pins={"C": accumulator(left)})
+    assert np.array_equal(c, wide(a) @ wide(b))
+
+
+@pytest.mark.parametrize("dtype", ["e4m3", "i8"])
+def test_bytes_with_the_summed_axis_contiguous(device, dtype):
+    a, b = small_integers((128, 256), dtype, 1), small_integers((96, 256), dtype, 2).T
+    c = device.run(WHOLE, "whole", a=a, b=b, pins={"C": accumulator(dtype)})
+    assert np.array_equal(c, wide(a) @ wide(b))
+
+
+@pytest.mark.parametrize("rows", [64, 16])
+def test_tf32_rounds_its_operands(device, rows):
+    source = """
+    kernel product(a: f32[M, K], b: f32[K, N], out c: f32[M, N]) {
+      var acc = zeros(f32, [M, N])
+      for k in tiles(K, 32) { acc = mma(tf32(a[:, k]), tf32(b[k, :]), acc) }
+      c[:, :] = acc
+    }"""
+    # In this range f16 has the precision of tf32.
+    a, b = normal((rows, 100), "f32", 1) + 5, normal((100, 48), "f32", 2) + 5
+    expected = wide(a.astype(np.float16)) @ wide(b.astype(np.float16))
+    assert_near(device.run(source, a=a, b=b), expected, 2e-6)
+
+
+@pytest.mark.parametrize("warps", [1, 2, 4, 8, 16])
+@pytest.mark.parametrize(
+    ("size", "dtype"), [((1, 80, 96), "f16"), ((3, 7, 5), "f32"), ((64, 64, 509), "bf16")], ids=str
+)
+def test_odd_sizes(device, size, dtype, warps):
+    m, n, k = size
+    a, b = np.ones((m, k), DTYPES[dtype]), np.ones((k, n), DTYPES[dtype])
+    c = device.run(WHOLE, "whole", a=a, b=b, pins={"C": "f32", "warps": warps})
+    assert np.array_equal(c, np.full((m, n), k))
+
+
+@pytest.mark.parametrize("warps", [1, 2, 4, 8, 16])
+def test_row_sums_of_a_product(device, warps):
+    source = """
+    kernel sums(a: f16[64, 64], b: f16[64, 64], out s: f32[64]) {
+      s[:] = sum(mma(a[:, :], b[:, :]), axis=1)
+    }"""
+    b = np.tile(np.arange(64, dtype=np.float16), (64, 1))
+    sums = device.run(source, a=np.ones_like(b), b=b, pins={"warps": warps})
+    assert np.array_equal(sums, np.full(64, 129024))
+
+
+@pytest.mark.parametrize("stages", [1, 2, 3, 4, 8])
+def test_few_trips_at_every_depth(device, stages):
+    ones = np.ones((320, 320), np.float16)
+    for trips, expected in [(0, 7), (1, 71), (2, 135), (5, 327)]:
+        k = 64 * trips
+        c = device.run(LOOP, a=ones[:192, :k], b=ones[:k, :128], start=7, pins={"stages": stages})
+        assert np.array_equal(c, np.full((192, 128), expected))
+
+
+def test_f32_keeps_its_precision(device):
+    identity = np.eye(64, dtype=np.float32)
+    c = device.run(LOOP, a=identity * np.float32(1 + 2**-12), b=identity)
+    assert np.array_equal(c, identity * 1.000244140625)
+
+
+@pytest.mark.parametrize("depth", [128, 256])
+def test_fp8_sums_are_promoted(device, depth):
+    v = np.array([256] + [0] * 127 + [1] * 8064, np.float32).astype(DTYPES["e4m3"])
+    c = device.run(LOOP, a=v[None, :], b=v[:, None], pins={"BK": depth})
+    assert c[0, 0] == 73600
+
+
+def test_product_of_a_product(device):
+    source = """
+    kernel chain(a: f16[64, 32], b: f16[32, 48], c: f16[64, 64], out y: f32[48, 64]) {
+      let first = f16(mma(a[:, :], b[:, :]))
+      y[:, :] = mma(transpose(first), c[:, :]) + transpose(mma(c[:, :], first))
+    }"""
+    a, b = small_integers((64, 32), "f16", 1), small_integers((32, 48), "f16", 2)
+    c = small_integers((64, 64), "f16", 3)
+    first = wide(a) @ wide(b)
+    assert np.array_equal(device.run(source, a=a, b=b, c=c), first.T @ c + (c @ first).T)
+
+
+def test_products_under_branches_and_early_exits(device):
+    source = """
+    kernel sparse(a: f16[64, K], b: f16[K, 64], kinds: i32[T], out c: f32[64, 64]) {
+      var acc = zeros(f32, [64, 64])
+      for k in tiles(K, 64) {
+        let kind = kinds[k.start // 64]
+        if kind < 0 { break }
+        if kind > 0 { acc = mma(a[:, k], b[k, :], acc) }
+      }
+      c[:, :] = acc
+    }"""
+    a, b = small_integers((64, 384), "f16", 1), small_integers((384, 64), "f16", 2)
+    kept = np.repeat([1, 0, 1, 1, 0, 0], 64)
+    c = device.run(source, a=a, b=b, kinds=np.array([1, 0, 1, 1, -1, 1], np.int32))
+    assert np.array_equal(c, wide(a) * kept @ wide(b))
+
+
+def test_too_much_shared_memory(device):
+    if not device.is_gpu:
+        pytest.skip("the CPU has no such limit")
+    a = np.ones((256, 256), np.float16)
+    with pytest.raises(tilec.DoesNotFitError, match=r"needs \d+ bytes.* has \d+; stages=\d would"):
+        device.run(LOOP, a=a, b=a, pins={"BM": 128, "BN": 128, "BK": 128, "stages": 8})
+    source = LOOP.replace("BK in (64)", "BK in (2048, 64)")
+    assert np.array_equal(device.run(source, a=a, b=a), np.full((256, 256), 256))
