@@ -27,3 +27,12 @@ def prefix():
 def _private_cache(tmp_path_factory):
     """No test reads or fills the user's cache."""
     os.environ["TILE_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture
+def fake_gpu(prefix):
+    """The variables that put a child process on the fake driver."""
+    driver = prefix / "lib/libtile-fake-cuda.so"
+    if not driver.exists():
+        pytest.skip("the fake driver is only in a build tree")
+    return {"TILE_CUDA_DRIVER": str(driver), "TILE_ASSEMBLER": "driver", "TILE_TUNE_MS": "600000"}

@@ -36,7 +36,8 @@ std::optional<Scalar> fitNumber(Scalar number, DType type) {
   if (isFloat(type))
     fits = std::isfinite(result.asDouble()) || !std::isfinite(number.asDouble());
   else if (isFloat(number.type))
-    fits = result.asDouble() == number.asDouble();
+    fits = result.asDouble() == number.asDouble() &&
+           number.asDouble() < std::ldexp(1.0, byteWidth(type) * 8 - isSigned(type));
   else
     fits = result.bits == number.bits && isNegative(result) == isNegative(number);
   return fits ? std::optional(result) : std::nullopt;

@@ -195,6 +195,8 @@ class Gpu(Device):
         self.call("cuMemAlloc_v2", ctypes.byref(address), size)
         try:
             self.call("cuMemcpyHtoD_v2", address, ctypes.c_void_p(data.ctypes.data), size)
+            # The copy may still be under way, and a test's own stream would not wait for it.
+            self.call("cuCtxSynchronize")
             yield address.value, read
         finally:
             self.release(address)
