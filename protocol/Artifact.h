@@ -30,6 +30,24 @@ struct KernelArgument {
   TensorMapPlan map;
 };
 
+/// An `extern fn` that the code calls. The PTX declares it `.extern` under `symbol()`, with each
+/// type widened by `passedAs`, and the runtime defines it as a call of the user's function.
+struct ExternFunction {
+  std::string name;
+  int source = 0; ///< The index of its CUDA C++ file in `Sources`.
+  std::vector<DType> parameters;
+  DType result = DType::F32;
+
+  std::string symbol() const { return "tile_extern_" + name; }
+  bool operator==(const ExternFunction &) const = default;
+
+  static constexpr DType passedAs(DType type) {
+    if (isFloat(type))
+      return type == DType::F64 ? type : DType::F32;
+    return type == DType::I64 || type == DType::U64 || type == DType::U32 ? type : DType::I32;
+  }
+};
+
 /// Why a line took the path that it did, for `tilec explain`.
 struct Remark {
   SourcePosition position;
@@ -58,8 +76,7 @@ struct Artifact {
   /// Other settings of the knobs that are worth a trial, the most promising first. Each is complete
   /// enough to be requested as it is, and keeps what the request pinned.
   std::vector<Knobs> alternatives;
-  /// The CUDA C++ files, as indices into `Sources`, whose functions the code calls.
-  std::vector<int> externSources;
+  std::vector<ExternFunction> externs;
   std::vector<Remark> remarks;
 };
 

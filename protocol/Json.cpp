@@ -91,9 +91,10 @@ TILE_JSON_STRUCT(InterpretRequest, sources, specialization, tensors, scalars);
 TILE_JSON_NAMES(KernelArgument::Kind, "address", "stride", "value", "tensorMap");
 TILE_JSON_STRUCT(TensorMapPlan, axes, box, swizzleBytes);
 TILE_JSON_STRUCT(KernelArgument, kind, name, axis, map);
+TILE_JSON_STRUCT(ExternFunction, name, source, parameters, result);
 TILE_JSON_STRUCT(Remark, position, text);
 TILE_JSON_STRUCT(Artifact, code, symbol, architecture, arguments, threads, sharedBytes, cluster,
-                 pointsPerBlock, persistent, dependentLaunch, knobs, alternatives, externSources,
+                 pointsPerBlock, persistent, dependentLaunch, knobs, alternatives, externs,
                  remarks);
 
 TILE_JSON_NAMES(ReplyStatus, "ok", "sourceError", "doesNotFit", "runError", "badRequest");

@@ -194,9 +194,14 @@ Artifact emitKernel(KernelOp kernel, llvm::Module &module) {
   bool storesByEngine = false;
   kernel.walk([&](Operation *op) {
     storesByEngine |= isa<CopyOutOp>(op);
-    if (auto call = dyn_cast<ExternOp>(op);
-        call && !llvm::is_contained(artifact.externSources, call.getSource()))
-      artifact.externSources.push_back(call.getSource());
+    if (auto call = dyn_cast<ExternOp>(op)) {
+      ExternFunction callee{
+          call.getCallee().str(), static_cast<int>(call.getSource()), {}, dtypeOf(call.getType())};
+      for (Value input : call.getInputs())
+        callee.parameters.push_back(dtypeOf(input));
+      if (!llvm::is_contained(artifact.externs, callee))
+        artifact.externs.push_back(callee);
+    }
   });
   // Shared memory must outlive the copies that read it.
   if (storesByEngine)

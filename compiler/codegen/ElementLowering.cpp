@@ -1,6 +1,7 @@
 // Ops in which each element stands alone.
 #include "compiler/codegen/Lowering.h"
 #include "compiler/codegen/ScalarMath.h"
+#include "protocol/Artifact.h"
 
 using namespace mlir;
 
@@ -69,15 +70,13 @@ void lower(Emitter &e, MapOp op) {
 }
 
 void lower(Emitter &e, ExternOp op) {
-  // The calling convention passes integers narrower than a word as words.
-  auto passed = [](DType type) {
-    return isFloat(type) || byteWidth(type) >= 4 ? type : DType::I32;
-  };
+  auto passed = ExternFunction::passedAs;
   DType result = dtypeOf(op.getType());
   auto parameters = llvm::map_to_vector(
       op.getInputs(), [&](Value input) { return e.typeOf(passed(dtypeOf(input))); });
   llvm::FunctionCallee callee = e.module.getOrInsertFunction(
-      op.getCallee(), llvm::FunctionType::get(e.typeOf(passed(result)), parameters, false));
+      ExternFunction{op.getCallee().str()}.symbol(),
+      llvm::FunctionType::get(e.typeOf(passed(result)), parameters, false));
   defineEach(e, op, [&](ArrayRef<Reg> operands) {
     Regs arguments;
     for (auto [operand, input] : llvm::zip(operands, op.getInputs()))

@@ -8,12 +8,19 @@ using namespace llvm;
 
 namespace tile {
 
+/// ptxas ends a string at a quote, even an escaped one.
+static std::string pathOf(mlir::FileLineColLoc position) {
+  std::string path = position.getFilename().str();
+  llvm::replace(path, '"', '_');
+  return path;
+}
+
 LineTable::LineTable(Function &function, mlir::Location location) : function(function) {
   auto position = location->findInstanceOf<mlir::FileLineColLoc>();
   unsigned line = position ? position.getLine() : 0;
   Module &module = *function.getParent();
   DIBuilder builder(module);
-  DIFile *file = builder.createFile(position ? position.getFilename().getValue() : "unknown", "");
+  DIFile *file = builder.createFile(position ? pathOf(position) : "unknown", "");
   builder.createCompileUnit(dwarf::DW_LANG_C, file, "tilec", /*isOptimized=*/true, "", 0, "",
                             DICompileUnit::DebugDirectivesOnly);
   function.setSubprogram(builder.createFunction(
@@ -32,7 +39,7 @@ DebugLoc LineTable::find(mlir::Location location) {
   DIScope *&scope = files[position.getFilename().getValue()];
   if (!scope)
     scope = DILexicalBlockFile::get(context, function.getSubprogram(),
-                                    DIFile::get(context, position.getFilename().getValue(), ""), 0);
+                                    DIFile::get(context, pathOf(position), ""), 0);
   return DILocation::get(context, position.getLine(), position.getColumn(), scope);
 }
 

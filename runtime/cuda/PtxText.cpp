@@ -70,15 +70,6 @@ std::vector<Symbol> symbolsOf(std::string_view ptx) {
   return symbols;
 }
 
-/// `_Z4gelu...` is `gelu`. The names of functions in a namespace stay as they are.
-std::string_view unmangled(std::string_view name) {
-  size_t size = 0;
-  if (!name.starts_with("_Z"))
-    return name;
-  auto [start, error] = std::from_chars(name.begin() + 2, name.end(), size);
-  return error == std::errc() ? name.substr(start - name.begin(), size) : name;
-}
-
 /// The rest of the line that starts with `directive`.
 std::string_view headerValue(std::string_view ptx, std::string_view directive) {
   size_t at = ptx.starts_with(directive) ? 0 : ptx.find(cat('\n', directive));
@@ -132,17 +123,13 @@ std::string splice(std::string_view ptx, std::string_view library, std::string_v
   std::string_view body(headerValue(library, ".address_size").end(), library.end());
   std::map<std::string_view, std::string> renamed;
   for (const Symbol &symbol : symbolsOf(body)) {
-    if (symbol.linkage == ".extern" || renamed.contains(symbol.name))
+    if (symbol.linkage == ".extern")
       continue;
-    auto declared = std::ranges::find(wanted, unmangled(symbol.name), &Symbol::name);
-    if (declared == wanted.end() || !symbol.isFunction || symbol.linkage.empty()) {
+    auto declared = std::ranges::find(wanted, symbol.name, &Symbol::name);
+    if (declared != wanted.end())
+      replace(edits, declared->linkage, symbol.linkage);
+    else
       renamed[symbol.name] = cat(prefix, symbol.name);
-      continue;
-    }
-    if (edits.contains(declared->linkage.data()))
-      fail(TILE_ERROR_SOURCE, "the function '", declared->name, "' is overloaded");
-    replace(edits, declared->linkage, symbol.linkage);
-    renamed[symbol.name] = declared->name;
   }
 
   Edits bodyEdits;

@@ -10,8 +10,7 @@ int cudaVersionFor(std::string_view ptx);
 bool hasLineInfo(std::string_view ptx);
 
 /// Adds `library`'s code to `ptx`, as the definitions of the functions that `ptx` declares
-/// `.extern`. A C++ function goes by its unmangled name. All of the library's other names get
-/// `prefix`, so that they clash with nothing.
+/// `.extern`. All of the library's other names get `prefix`, so that they clash with nothing.
 ///
 /// A linker would do this too, but it makes ptxas assemble each part alone, and then nothing is
 /// inlined.

@@ -118,7 +118,9 @@ public:
     std::string text = fetch(program, failed ? "nvrtcGetProgramLog" : "nvrtcGetPTX");
     call("nvrtcDestroyProgram", &program);
     if (failed)
-      fail(TILE_ERROR_SOURCE, "NVRTC cannot compile it:\n", text);
+      fail(TILE_ERROR_SOURCE, file.path, ":1:1: error: NVRTC cannot compile this file:\n", text);
+    if (std::string name = firstUndefined(text); !name.empty())
+      fail(TILE_ERROR_SOURCE, file.path, ":1:1: error: '", name, "' is declared, but not defined");
     return text;
   }
 
@@ -154,6 +156,38 @@ private:
   void *library = nullptr;
 };
 
+/// Narrow floats are passed as `float`, which converts to and from CUDA's types for them.
+std::string_view cudaTypeOf(DType type) {
+  constexpr std::string_view integers[] = {"bool",
+                                           "signed char",
+                                           "short",
+                                           "int",
+                                           "long long",
+                                           "unsigned char",
+                                           "unsigned short",
+                                           "unsigned",
+                                           "unsigned long long"};
+  if (isFloat(type))
+    return type == DType::F64 ? "double" : "float";
+  return integers[static_cast<int>(type)];
+}
+
+/// Calling the user's function from C++ lets it be static, inline, overloaded or a template, and
+/// makes C++ convert where its types are not the declared ones.
+std::string adapterFor(const ExternFunction &function) {
+  std::vector<std::string> parameters;
+  std::vector<std::string> arguments;
+  for (DType type : function.parameters) {
+    std::string name = cat("tile_argument_", parameters.size());
+    parameters.push_back(cat(cudaTypeOf(ExternFunction::passedAs(type)), ' ', name));
+    arguments.push_back(cat('(', cudaTypeOf(type), ')', name));
+  }
+  return cat("\n#line 1 \"the call of ", function.name, "\"\nextern \"C\" __device__ ",
+             cudaTypeOf(ExternFunction::passedAs(function.result)), ' ', function.symbol(), '(',
+             join(parameters), ") {\n  return (", cudaTypeOf(function.result), ')', function.name,
+             '(', join(arguments), ");\n}\n");
+}
+
 } // namespace
 
 void assemble(Code &code, const Target &target, const std::string &choice) {
@@ -174,22 +208,13 @@ void assemble(Code &code, const Target &target, const std::string &choice) {
 }
 
 void linkExterns(Artifact &artifact, const Sources &sources, const Target &target) {
-  if (artifact.externSources.empty())
-    return;
-  Nvrtc nvrtc(target);
-  std::vector<std::string> paths;
-  for (int index : artifact.externSources) {
-    const SourceFile &file = sources.at(index);
-    paths.push_back(file.path);
-    try {
-      artifact.code = splice(artifact.code, nvrtc.compile(file, target), cat("cu", index, '_'));
-    } catch (const Error &error) {
-      fail(error.status, file.path, ":1:1: error: ", error.what());
-    }
-  }
-  if (std::string name = firstUndefined(artifact.code); !name.empty())
-    fail(TILE_ERROR_SOURCE, paths.front(), ":1:1: error: '", name, "' is not defined in ",
-         join(paths, " or "), " as a __device__ function that is neither static nor inline");
+  std::map<int, SourceFile> files;
+  for (const ExternFunction &function : artifact.externs)
+    files.emplace(function.source, sources.at(function.source)).first->second.text +=
+        adapterFor(function);
+  for (const auto &[index, file] : files)
+    artifact.code =
+        splice(artifact.code, Nvrtc(target).compile(file, target), cat("cu", index, '_'));
 }
 
 } // namespace tile::rt
