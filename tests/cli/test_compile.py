@@ -80,7 +80,7 @@ def test_explain_gives_resources_and_the_path_of_each_line(tilec):
     assert "C7504" not in text
 
 
-@pytest.mark.parametrize("linkage", ["", 'extern "C"'])
+@pytest.mark.parametrize("linkage", ["", 'extern "C"', "static inline"])
 def test_an_extern_function_is_compiled_in(simulated, linkage):
     simulated.write("k.tile", EXTERN)
     simulated.write("twice.cu", f"{linkage} __device__ float twice(float x) {{ return x + x; }}")
@@ -94,15 +94,20 @@ def test_an_extern_function_is_compiled_in(simulated, linkage):
     ("code", "message"),
     [
         ("__device__ float twice(float x) { return y; }", '"y" is undefined'),
-        ("__device__ float thrice(float x) { return x; }", "'twice' is not defined in twice.cu"),
-        (
-            "__device__ float twice(float x) { return x; } __device__ int twice(int) { return 0; }",
-            "'twice' is overloaded",
-        ),
-        ("__device__ int twice(int x) { return x; }", "'twice' takes (int) in CUDA C++"),
+        ("__device__ float thrice(float x) { return x; }", '"twice" is undefined'),
+        ("__device__ float twice(float x, float y) { return x; }", "too few arguments"),
+        ('extern "C" __device__ float twice(float);', "'twice' is declared, but not defined"),
     ],
 )
 def test_a_wrong_extern_function_is_named(tilec, code, message):
     tilec.write("k.tile", EXTERN)
     tilec.write("twice.cu", code)
     assert message in tilec("compile", "k.tile", status=1).err
+
+
+def test_an_extern_function_gets_and_gives_its_declared_types(simulated):
+    declaration = 'extern fn f(x: f16, n: i8) -> bf16 from "f.cu"\n'
+    simulated.write("k.tile", declaration + "kernel k(x: f16[], out y: f32[]) { y[] = f(x[], -3) }")
+    code = "#include <cuda_fp16.h>\n__device__ double f(__half x, int n) { return float(x) * n; }"
+    simulated.write("f.cu", code)
+    assert simulated("run", "k.tile", "x=1.5").out == "y = -4.5\n"

@@ -29,7 +29,7 @@ def test_literals_are_read_and_outputs_printed(tilec):
 
 
 def test_scalars_and_dimensions_size_an_output_that_starts_as_zeros(tilec):
-    source = "kernel k(out y: i32[N + 1], at: i64, const v: i32 = 7) { y[at] = v }"
+    source = "kernel k(x?: i32[N], out y: i32[N + 1], at: i64, const v: i32 = 7) { y[at] = v }"
     assert printed(run(tilec, tilec.write("k.tile", source), "-D", "N=2", "at=1")) == [0, 7, 0]
     assert "no argument or pin gives N" in run(tilec, "k.tile", "at=1", status=1).err
 

@@ -100,7 +100,7 @@ TEST(PtxText, SpliceDefinesWhatIsDeclaredAndRenamesTheRest) {
                        ".global .align 4 .b8 table[4];\n";
   std::string library = "// .func in a comment\n.version 9.0\n.target sm_90a\n.address_size 64\n"
                         ".global .align 4 .b8 table[4] = {1, 2, 3, 4};\n"
-                        ".visible .func (.param .b32 r) _Z4geluf(.param .b32 x) {\n"
+                        ".visible .func (.param .b32 r) gelu(.param .b32 x) {\n"
                         "  ld.global.b32 %r1, [table];\n}";
   EXPECT_EQ(firstUndefined(kernel), "gelu");
   std::string joined = splice(kernel, library, "lib_");
