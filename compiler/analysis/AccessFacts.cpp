@@ -14,6 +14,11 @@ bool mayAlias(TensorOp left, TensorOp right) {
   return left == right || (left.getMayOverlap() && right.getMayOverlap());
 }
 
+bool hasOnlySpans(AccessOp access) {
+  return access.getLimits().size() == shapeOf(access.getTileType()).size() &&
+         llvm::none_of(access.getAxisIndices(), std::mem_fn(&AxisIndex::isGather));
+}
+
 int64_t contiguousAxis(AccessOp access) {
   auto unitAxis = static_cast<int64_t>(tensorOf(access).getUnitAxis());
   return unitAxis < 0 ? -1 : access.getAlong()[unitAxis];
@@ -50,8 +55,7 @@ StringRef whyNotTma(AccessOp access, ScalarFacts &facts) {
     return "the tensor has more than 5 axes";
   if (access.getMask())
     return "the access has a mask";
-  if (access.getLimits().size() != 2 || shapeOf(access.getTileType()).size() != 2 ||
-      llvm::any_of(access.getAxisIndices(), std::mem_fn(&AxisIndex::isGather)))
+  if (!hasOnlySpans(access) || shapeOf(access.getTileType()).size() != 2)
     return "the access is not two spans";
   if (contiguousAxis(access) < 0)
     return "neither span runs along the contiguous axis";

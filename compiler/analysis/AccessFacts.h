@@ -9,6 +9,9 @@ namespace tile {
 bool isUnchanging(TensorOp tensor);
 bool mayAlias(TensorOp left, TensorOp right);
 
+/// Whether every axis of the tile is a span, so that its elements lie at different positions.
+bool hasOnlySpans(AccessOp access);
+
 /// The tile axis whose neighbours are neighbours in memory, or -1.
 int64_t contiguousAxis(AccessOp access);
 

@@ -25,6 +25,16 @@ bool dividesInWords(Emitter &e, MapOp op) {
                       [&](Value input) { return e.facts.range(input).within(0, UINT32_MAX); });
 }
 
+/// One reciprocal serves many elements. It may be subnormal, so that a huge divisor still works.
+void divideByBroadcast(Emitter &e, MapOp op) {
+  llvm::DenseMap<Reg, Reg> reciprocals;
+  for (Reg divisor : e[op.getInputs()[1]])
+    reciprocals[divisor] = e.purePtx("rcp.approx.f32 $0, $1;", e.getFloatTy(), divisor);
+  defineEach(e, op, [&](ArrayRef<Reg> operands) {
+    return emitFn(e, Fn::Mul, DType::F32, {operands[0], reciprocals[operands[1]]}, false);
+  });
+}
+
 } // namespace
 
 void lower(Emitter &e, ConstantOp op) { e.define(op, {e.constant(toScalar(op.getValue()))}); }
@@ -59,6 +69,9 @@ void lower(Emitter &e, MapOp op) {
   DType result = dtypeOf(op.getType());
   if (op.getFn() == Fn::Cast)
     return e.define(op, emitCast(e, e[op.getInputs()[0]], operand, result));
+  if (op.getFn() == Fn::Div && op.getFast() && operand == DType::F32 &&
+      shapeOf(op.getInputs()[1]) != shapeOf(op.getType()))
+    return divideByBroadcast(e, op);
   defineEach(e, op, [&](ArrayRef<Reg> operands) {
     if (op.getFn() == Fn::Bitcast)
       return emitBitcast(e, operands[0], result);

@@ -8,7 +8,8 @@ namespace tile {
 namespace {
 
 const char *nameOf(Space space) {
-  return space == Space::Global ? "global" : space == Space::Shared ? "shared" : "shared::cluster";
+  constexpr const char *names[] = {"global", "relaxed.cta.global", "shared", "shared::cluster"};
+  return names[static_cast<int>(space)];
 }
 
 /// The instruction's suffix for an access of this many bytes.

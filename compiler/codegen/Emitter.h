@@ -14,7 +14,13 @@ struct Address {
   int64_t offset = 0;
 };
 
-enum class Space : uint8_t { Global, Shared, SharedCluster };
+enum class Space : uint8_t {
+  Global,
+  /// Global memory that other threads of the block may be writing too.
+  GlobalContended,
+  Shared,
+  SharedCluster,
+};
 
 /// The warps that run the code being emitted.
 struct Role {

@@ -81,6 +81,8 @@ void lower(Emitter &e, LoadOp op) {
 
 void lower(Emitter &e, StoreOp op) {
   Reg owner = e.isOwner(layoutOf(op.getValue()));
+  // A scatter may name one element twice.
+  Space space = hasOnlySpans(op) ? Space::Global : Space::GlobalContended;
   inWidestVectors(e, op, [&](int64_t width) {
     Addressing addressing(e, op);
     for (const Vector &vector : vectorsOf(op, width)) {
@@ -93,10 +95,10 @@ void lower(Emitter &e, StoreOp op) {
           allPass = e.both(allPass, addressing.mask(offsets));
         Reg somePass = e.both(inside, e.CreateNot(allPass));
         for (auto [offsets, value] : llvm::zip(vector, values))
-          e.store(Space::Global, addressing.address(offsets), value,
+          e.store(space, addressing.address(offsets), value,
                   e.both(somePass, addressing.mask(offsets)));
       }
-      e.store(Space::Global, addressing.address(vector[0]), values, e.both(inside, allPass));
+      e.store(space, addressing.address(vector[0]), values, e.both(inside, allPass));
     }
     return Regs();
   });

@@ -33,11 +33,11 @@ Division floorDivide(Emitter &e, bool isSigned, Reg x, Reg y) {
 Reg shift(Emitter &e, Fn fn, bool isSigned, Reg x, Reg count) {
   Reg last = e.like(x, x->getType()->getScalarSizeInBits() - 1);
   Reg inside = e.CreateICmpULE(count, last);
-  Reg capped = e.choose(inside, count, last);
   if (fn == Fn::Shr && isSigned)
-    return e.CreateAShr(x, capped);
-  return e.choose(inside, fn == Fn::Shl ? e.CreateShl(x, capped) : e.CreateLShr(x, capped),
-                  e.like(x, 0));
+    return e.CreateAShr(x, e.choose(inside, count, last));
+  // Given the count itself, LLVM leaves the test to PTX's shifts, which see only 32 bits of it.
+  Reg low = e.CreateAnd(count, last);
+  return e.choose(inside, fn == Fn::Shl ? e.CreateShl(x, low) : e.CreateLShr(x, low), e.like(x, 0));
 }
 
 Reg integerFn(Emitter &e, Fn fn, bool isSigned, Reg x, Reg y) {

@@ -25,11 +25,9 @@ bool needsOrder(Operation *op) {
 
 /// Whether each element is touched by the same, single thread in both.
 bool sameThreads(AccessOp first, AccessOp second) {
-  bool spansOnly = first.getLimits().size() == shapeOf(first.getTileType()).size() &&
-                   llvm::none_of(first.getAxisIndices(), std::mem_fn(&AxisIndex::isGather));
   bool manyRead = isReplicated(first, layoutOf(first.getTileType())) &&
                   (isa<LoadOp>(first) || isa<LoadOp>(second));
-  return spansOnly && !manyRead && first.getIndexed() == second.getIndexed() &&
+  return hasOnlySpans(first) && !manyRead && first.getIndexed() == second.getIndexed() &&
          first.getAlong() == second.getAlong() &&
          llvm::equal(first.getIndices(), second.getIndices()) &&
          first.getTileType() == second.getTileType();
