@@ -1,0 +1,63 @@
+"""Checks and times tilec's kernels beside their peers, on a GPU. Needs PyTorch.
+
+    python bench/run.py [PATTERN ...] [--out FOLDER]
+
+A pattern is a part of a case's name, such as main/ or attention/. The package is taken from
+$TILE_PREFIX, else from build/, else from wherever it is installed.
+"""
+
+import argparse
+import json
+import os
+import sys
+from pathlib import Path
+
+import torch
+from measure import measure
+from report import markdown, rows
+
+PREFIX = Path(os.environ.get("TILE_PREFIX") or Path(__file__).parent.parent / "build")
+
+
+def main():
+    sys.path.insert(0, str(PREFIX / "python"))
+    from cases import CASES
+
+    import tilec
+
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("patterns", nargs="*", default=[""])
+    parser.add_argument("--out", type=Path, default=Path("build/bench"))
+    parser.add_argument("--rounds", type=int, default=30)
+    parser.add_argument("--list", action="store_true")
+    options = parser.parse_args()
+    cases = [case for case in CASES if any(part in case.name for part in options.patterns)]
+    if options.list:
+        print(*(case.name for case in cases), sep="\n")
+        return 0
+    if not cases or not torch.cuda.is_available():
+        parser.error("there is no GPU" if cases else "no case matches")
+
+    machine = {
+        "GPU": torch.cuda.get_device_name(),
+        "PyTorch": torch.__version__,
+        "tilec": tilec.__version__,
+    }
+    options.out.mkdir(parents=True, exist_ok=True)
+    results = []
+    for number, case in enumerate(cases, 1):
+        try:
+            results.append(measure(case, options.rounds))
+        except (tilec.Error, RuntimeError) as error:
+            results.append({"name": case.name, "failure": f"{type(error).__name__}: {error}"})
+        print(f"[{number}/{len(cases)}]", *rows(results[-1]), file=sys.stderr, flush=True)
+        # Written each time, so that a run that is cut short leaves what it has.
+        document = {"format": 1, "machine": machine, "results": results}
+        (options.out / "results.json").write_text(json.dumps(document, indent=1) + "\n")
+        (options.out / "results.md").write_text(markdown(machine, results))
+    print(markdown(machine, results))
+    return int(any("failure" in result for result in results))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
