@@ -123,3 +123,7 @@ def test_lengths_over_padding_of_nan(device, names):
 def test_an_option_out_of_range_is_refused(device, name, value):
     with pytest.raises(tilec.ArgumentError, match=name):
         device.run(SOURCE, **inputs("f16", 1, 1, 1, 4, 4, 16), **{name: value})
+
+
+def test_the_widest_window_does_not_wrap(device):
+    check(device, **inputs("f16", 2, 2, 1, 70, 208, 64), window=2**31 - 1)

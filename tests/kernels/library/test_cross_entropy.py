@@ -118,3 +118,17 @@ def test_a_target_out_of_range_spoils_only_its_own_loss(device):
     np.testing.assert_array_equal(np.isnan(loss), wild)
     assert_close(loss[~wild], expected[1][~wild])
     assert_close(gradient, expected[0])
+
+
+def test_logits_of_minus_infinity_count_for_nothing(device):
+    logits, target = inputs("f32", 11, 517)
+    expected = reference(logits[:, :500], target % 500)
+    logits[:, 500:] = -np.inf
+    gradient, loss = run(device, logits=logits, target=target % 500)
+    assert_close(loss, reduced(expected[1], MEAN))
+    assert_close(gradient, np.pad(expected[0], ((0, 0), (0, 17))))
+
+
+def test_the_mean_of_no_rows_is_zero(device):
+    logits, target = inputs("f32", 0, 517)
+    np.testing.assert_array_equal(run(device, logits=logits, target=target)[1], [0])
