@@ -18,6 +18,8 @@ struct Side {
   std::vector<HostStatement> statements;
   size_t firstReport = 0;
   bool failed = false;
+  /// It is dead, and uses a parameter that was left out, as under `present(x) and n > 0`.
+  bool skipped = false;
 };
 
 bool identical(const Value &a, const Value &b) {
@@ -34,6 +36,13 @@ public:
   Value run(llvm::function_ref<Value()> onTrue, llvm::function_ref<Value()> onFalse) {
     runSide(sides[0], onTrue);
     runSide(sides[1], onFalse);
+    for (Side &live : sides) {
+      if (live.failed || !sides[&live == sides].skipped)
+        continue;
+      if (context.emitter && live.block)
+        context.emitter->splice(live.block);
+      return keep(live);
+    }
     if (sides[0].failed || sides[1].failed)
       return recover();
     if (context.host)
@@ -56,7 +65,9 @@ private:
     if (context.emitter && context.mode != Context::Mode::Launch)
       side.block = context.emitter->newBlock();
     InBlock inBlock(context, side.block);
-    llvm::SaveAndRestore mayBeDead(context.mayBeDead, context.mayBeDead || loose);
+    bool dead = condition.term->integer() == (&side == sides ? 0 : 1);
+    llvm::SaveAndRestore mayBeDead(context.mayBeDead, context.mayBeDead || loose || dead);
+    Emitter *emitter = context.emitter;
     side.firstReport = context.reports.size();
     side.changes = context.scopes.record([&] {
       context.attempt([&] {
@@ -68,6 +79,8 @@ private:
         side.failed = context.hasErrorsSince(side.firstReport);
       });
     });
+    side.skipped = dead && !context.host && context.forgiveAbsent(side.firstReport, emitter);
+    side.failed &= !side.skipped;
   }
 
   Value keep(Side &side) {
@@ -82,7 +95,7 @@ private:
     Side &bad = sides[!sides[0].failed];
     if (!loose || (sides[0].failed && sides[1].failed) || !context.hasErrorsSince(bad.firstReport))
       throw Failure();
-    auto isError = [](const Report &report) { return !report.isWarning; };
+
     auto first =
         std::find_if(context.reports.begin() + bad.firstReport, context.reports.end(), isError);
     if (!first->isDeliberate && bad.firstReport < limits::errors) {
@@ -179,7 +192,12 @@ private:
   Value select(const Value &a, const Value &b) {
     if (a.type.known() == DType::Bool && a.term->integer() == 0 && b.term->integer() == 1)
       return applyFunction(context, Fn::Not, condition);
-    return applyTyped(context, Fn::Select, a.type, {condition, a, b});
+    if (a.term != b.term)
+      return applyTyped(context, Fn::Select, a.type, {condition, a, b});
+    // A placeholder borrows the term of the value that it stands for, but is not that value.
+    return context.make(a.type, {}, [&](Emitter &emitter, const RefType &type) {
+      return emitter.map(Fn::Select, type, context.refsOf({condition, a, b}), false);
+    });
   }
 
   /// Leaves the joined values on the first side.

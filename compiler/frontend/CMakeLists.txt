@@ -27,6 +27,9 @@ set(evaluator
     Value.cpp)
 tile_mlir_library(tile-frontend ${evaluator} Describe.cpp Diagnostics.cpp Emitter.cpp Generate.cpp)
 
+list(TRANSFORM evaluator PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ OUTPUT_VARIABLE paths)
+set_target_properties(tile-frontend PROPERTIES EVALUATOR_SOURCES "${paths}")
+
 # These see no MLIR, and build sooner without its headers.
 set_source_files_properties(${evaluator} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 

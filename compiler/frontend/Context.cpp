@@ -22,7 +22,7 @@ void Context::report(std::string message, std::vector<Note> notes) {
   }
   std::erase_if(report.notes, [](const Note &note) { return note.position.inPrelude(); });
   reports.push_back(std::move(report));
-  auto isError = [](const Report &other) { return !other.isWarning; };
+
   if (!mayBeDead && llvm::count_if(reports, isError) >= limits::errors)
     throw Abandoned();
   // An error costs far more than a step, and dead code can hold any number of them.
@@ -61,20 +61,25 @@ bool Context::attemptIfPresent(llvm::function_ref<void()> code) {
   Emitter *working = emitter;
   if (attempt(code))
     return true;
-  if (reports.size() == reportCount || !reports[reportCount].usesAbsent)
+  if (!forgiveAbsent(reportCount, working))
     throw Failure();
-  reports.resize(reportCount);
-  emitter = working;
   return false;
 }
 
+bool Context::forgiveAbsent(size_t reportCount, Emitter *working) {
+  if (reports.size() == reportCount || !reports[reportCount].usesAbsent)
+    return false;
+  reports.resize(reportCount);
+  emitter = working;
+  return true;
+}
+
 bool Context::hasErrorsSince(size_t reportCount) const {
-  return llvm::any_of(llvm::drop_begin(reports, reportCount),
-                      [](const Report &report) { return !report.isWarning; });
+  return llvm::any_of(llvm::drop_begin(reports, reportCount), isError);
 }
 
 void Context::charge(int64_t work) {
-  steps += work;
+  steps += work + std::exchange(terms.work, 0);
   if (steps <= limits::steps)
     return;
   report("this is too large: inlining and unrolling give more than " +

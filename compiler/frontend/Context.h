@@ -62,6 +62,8 @@ public:
   bool attempt(llvm::function_ref<void()> code);
   /// As `attempt`, where stopping at a parameter that was left out is no error.
   bool attemptIfPresent(llvm::function_ref<void()> code);
+  /// Takes back the errors since `reportCount` if they began at such a parameter.
+  bool forgiveAbsent(size_t reportCount, Emitter *working);
   bool hasErrorsSince(size_t reportCount) const;
 
   /// Counts one step of work against the limit.

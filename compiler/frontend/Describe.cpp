@@ -29,7 +29,7 @@ public:
     llvm::append_range(reports, constants.reports);
 
     ModuleSignature module;
-    for (size_t next = 0; next < queue.size() && steps <= limits::steps; ++next)
+    for (size_t next = 0; next < queue.size() && !isExhausted(); ++next)
       module.entries.push_back(describeEntry(*queue[next]));
     for (const ast::Declaration *entry : queue)
       if (!checkCallDepth(*entry, 0))
@@ -38,6 +38,12 @@ public:
   }
 
 private:
+  bool isExhausted() const {
+    return steps > limits::steps ||
+           (reports.size() >= limits::errors &&
+            llvm::any_of(llvm::ArrayRef(reports).take_back(limits::errors), isError));
+  }
+
   /// Says whether it is worth going on.
   static bool evaluateIn(Context &context, llvm::function_ref<void()> code) {
     try {
@@ -175,7 +181,7 @@ std::optional<ModuleSignature> describe(const Sources &sources, Diagnostics &dia
   if (reports.empty())
     module = frontend::Describer(program, reports).run();
   program.deliver(reports, diagnostics);
-  if (llvm::any_of(reports, [](const frontend::Report &report) { return !report.isWarning; }))
+  if (llvm::any_of(reports, frontend::isError))
     return std::nullopt;
   return module;
 }

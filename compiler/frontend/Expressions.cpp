@@ -58,6 +58,12 @@ Value lookUp(Context &context, std::string_view name) {
     return context.scopes[*slot].value;
   }
   std::vector<const ast::Declaration *> found = context.program.lookUp(context.position.file, name);
+  // Only a host can call an entry point, so a kernel named `sum` may still use the built-in.
+  if (!found.empty() && found[0]->isEntry() && !context.host) {
+    auto inPrelude = Program::lookUpInPrelude(context.position.file, name);
+    if (!inPrelude.empty() || findBuiltin(name) || parseDType(name))
+      found = inPrelude;
+  }
   if (found.size() > 1)
     context.fail(quoted(name) + " is declared in more than one imported file",
                  {{found[0]->position, "one is here"}, {found[1]->position, "another is here"}});

@@ -87,14 +87,13 @@ private:
     if (!isTensor && parameter.access != Access::In)
       context.fail(name + " is a scalar, and cannot be written; a tensor of one element is " +
                    std::string(parameter.type->element->text) + "[]");
-    if (parameter.optional && parameter.defaultValue)
-      context.fail(name + " has a default, so it is always present; leave out the '?'");
+
     using ParameterKind = Parameter::Kind;
     described(parameter) = {std::string(parameter.name),
                             isTensor               ? ParameterKind::Tensor
                             : parameter.isConstant ? ParameterKind::Constant
                                                    : ParameterKind::Scalar,
-                            parameter.access, parameter.optional};
+                            parameter.access, parameter.optional && !parameter.defaultValue};
   }
 
   bool binds(const ast::Expression &name) {
@@ -225,7 +224,7 @@ private:
     if (isAbsent(parameter))
       value = Value::of(Kind::Absent);
     value.name = parameter.name;
-    if (parameter.optional && !bindings)
+    if (described(parameter).optional && !bindings)
       value.presence = context.terms.present(parameter.name);
     context.scopes.declare({parameter.name, parameter.position, std::move(value)});
   }

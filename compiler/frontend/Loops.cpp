@@ -88,7 +88,7 @@ public:
       results =
           emitter->countedLoop(context.refOf(sequence.items[0]), context.refOf(sequence.items[1]),
                                context.refOf(strideOf(context, sequence)), initial, body,
-                               proceed.decided() == true ? nullptr : context.refOf(proceed));
+                               proceed.term->integer() == 1 ? nullptr : context.refOf(proceed));
     finish(results, stage);
   }
 

@@ -190,13 +190,13 @@ private:
   }
 
   Expression *parseIf() {
-    SaveAndRestore nesting(depth, deeper());
     Expression *result = make(Expression::Kind::If, take());
     result->operands = {parseExpression()};
     result->thenBlock = parseBlock();
     if (!accept("else"))
       return result;
     if (token.is("if")) {
+      SaveAndRestore nesting(depth, deeper());
       Statement &arm = makeStatement(Statement::Kind::Evaluate);
       arm.value = parseIf();
       result->elseBlock = {&arm};
@@ -283,8 +283,6 @@ private:
         loop->exits = true;
       if (!atStatementEnd())
         statement.value = parseExpression();
-    } else if (token.is("if")) {
-      statement.value = parseIf();
     } else {
       statement.value = parseExpression();
       parseAssignment(statement);

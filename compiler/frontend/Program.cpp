@@ -91,11 +91,14 @@ std::vector<const ast::Declaration *> Program::lookUp(int file, std::string_view
         found.push_back(declaration);
     }
   }
-  if (found.empty())
-    for (const ast::Declaration &declaration : prelude().declarations)
-      if (declaration.name == name && isVisible(declaration, file))
-        return {&declaration};
-  return found;
+  return found.empty() ? lookUpInPrelude(file, name) : found;
+}
+
+std::vector<const ast::Declaration *> Program::lookUpInPrelude(int file, std::string_view name) {
+  for (const ast::Declaration &declaration : prelude().declarations)
+    if (declaration.name == name && isVisible(declaration, file))
+      return {&declaration};
+  return {};
 }
 
 std::vector<std::string_view> Program::visibleNames(int file) const {

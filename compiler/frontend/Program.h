@@ -20,6 +20,7 @@ public:
   /// A file's own declaration, else all of that name among its imports (more than one is
   /// ambiguous), else the prelude's.
   std::vector<const ast::Declaration *> lookUp(int file, std::string_view name) const;
+  static std::vector<const ast::Declaration *> lookUpInPrelude(int file, std::string_view name);
   std::vector<std::string_view> visibleNames(int file) const;
 
   /// The name of an entry point in the `ModuleSignature`. It is unique in the module.

@@ -36,6 +36,8 @@ struct Report {
   bool usesAbsent = false; ///< It is about the use of a parameter that was left out.
 };
 
+inline bool isError(const Report &report) { return !report.isWarning; }
+
 /// The name in single quotes.
 std::string quoted(std::string_view name);
 /// "1 axis", "2 axes"

@@ -262,8 +262,8 @@ const Term *Terms::difference(const Term *left, const Term *right) {
   Polynomial polynomial;
   polynomial.add({left}, 1);
   polynomial.add({right}, -1);
-  for (int step = 0; step < mostExpansions && polynomial.expandOne();)
-    ++step;
+  for (int step = 0; step < mostExpansions && polynomial.expandOne(); ++step)
+    work += polynomial.products.size();
 
   const Term *sum = integer(0);
   for (const auto &[product, coefficient] : llvm::reverse(polynomial.products)) {

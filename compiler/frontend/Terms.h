@@ -76,6 +76,9 @@ public:
   /// Adds all the names of a term that is small as a tree.
   static void namesIn(const Term *term, std::set<std::string_view> &names);
 
+  /// What `difference` has spent since this was last cleared, in the units of `limits::steps`.
+  int64_t work = 0;
+
 private:
   const Term *add(Term term);
   const Term *intern(Term term);

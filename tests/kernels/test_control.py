@@ -202,7 +202,8 @@ def test_statement_ends(device):
       let b = (a
           * 2); let c = iota(4)[
           3]
-      let d =
+      let d = if n < 0 { 0 } else { if n > 9 { 1 } else { 0 } + 5 }
+      let d = d - 5 +
           maximum(a,
                   b,)
       return d * 10 + c"""

@@ -34,6 +34,7 @@ kernel k(x: T[N], w?: T[N], out y: f32[N], out total?: f32[], shift?: f32,
 {
   var v = f32(x[:]) * (if present(w) { w[:] } else { 1 }) * gain
   if present(shift) and shift > 0 { v += shift }
+  if N > 1 and present(w) { v += w[0] - w[0] }
   if negate { v = -v }
   y[:] = v
   if present(total) { total[] = sum(v) }

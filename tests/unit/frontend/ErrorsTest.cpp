@@ -91,7 +91,7 @@ TEST(Errors, Headers) {
       {"kernel k(x: f32[1, 1, 1, 1, 1, 1, 1]) {}", "at most 6 axes"},
       {"kernel k(const x: f32[4]) {}", "only a scalar can be 'const'"},
       {"kernel k(out x: f32) {}", "a tensor of one element is f32[]"},
-      {"kernel k(s?: f32 = 1) {}", "leave out the '?'"},
+
       {"kernel k(x: T[T]) {}", "a dimension must be one integer, but is the type T"},
       {"kernel k(x: f32[N], y: N[4]) {}", "'N' must be a type"},
       {"kernel k(x: f32[-1]) {}", "a dimension cannot be negative"},

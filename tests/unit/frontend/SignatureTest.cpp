@@ -90,6 +90,12 @@ TEST(Check, PassesWhatSomeBindingMakesRight) {
   }
 }
 
+TEST(Check, AKernelMayBeNamedAfterABuiltInThatItUses) {
+  EXPECT_EQ(check("kernel sort(inout x: f32[8]) { x[:] = sort(x[:])[0] + sum(x[:]) }\n"
+                  "host sum(inout x: f32[8]) { sort(x) }"),
+            "");
+}
+
 TEST(Signature, Header) {
   Entry entry = signatureOf(R"(
     const LANES = 4
