@@ -7,6 +7,11 @@ if(TILE_BUILD_COMPILER)
   add_subdirectory(unit/frontend)
 endif()
 
+option(TILE_FUZZ "Build the libFuzzer targets" OFF)
+if(TILE_FUZZ)
+  add_subdirectory(fuzz)
+endif()
+
 # The Python suites need numpy, ml_dtypes and pytest, which scripts/setup.sh puts in .cache/venv.
 find_program(TILE_TEST_PYTHON python3 HINTS ${PROJECT_SOURCE_DIR}/.cache/venv/bin REQUIRED)
 function(tile_pytest name)
@@ -20,6 +25,7 @@ foreach(device cpu sim90 sim80 cuda)
 endforeach()
 tile_pytest(cli tests/cli)
 tile_pytest(python tests/python)
+tile_pytest(language-doc tests/test_language_doc.py)
 
 add_executable(embed-explained-fake ${PROJECT_SOURCE_DIR}/examples/explained.c)
 target_link_libraries(embed-explained-fake PRIVATE tile::tile tile-fake-cuda)

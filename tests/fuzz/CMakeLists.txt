@@ -1,0 +1,17 @@
+# cmake --preset default -DTILE_FUZZ=ON && ninja -C build tile-frontend-fuzzer
+# mkdir -p build/corpus && build/bin/tile-frontend-fuzzer -dict=tests/fuzz/language.dict \
+#   -max_len=2048 -timeout=60 -max_total_time=1200 build/corpus tests/fuzz/seeds kernels
+#
+# The evaluator is compiled again with the sanitizers, and the linker takes these objects before the
+# library's. The files that see MLIR must stay without, as MLIR itself is.
+get_target_property(evaluator tile-frontend EVALUATOR_SOURCES)
+add_library(tile-evaluator-sanitized OBJECT ${evaluator})
+target_link_libraries(tile-evaluator-sanitized PRIVATE tile-llvm)
+target_compile_definitions(tile-evaluator-sanitized PRIVATE _GLIBCXX_ASSERTIONS)
+target_compile_options(
+  tile-evaluator-sanitized PRIVATE -fsanitize=fuzzer-no-link,address,undefined
+                                   -fno-sanitize-recover=all -gline-tables-only)
+
+add_executable(tile-frontend-fuzzer FrontendFuzzer.cpp)
+target_link_libraries(tile-frontend-fuzzer PRIVATE tile-evaluator-sanitized tile-frontend)
+target_link_options(tile-frontend-fuzzer PRIVATE -fsanitize=fuzzer,address,undefined)
