@@ -24,6 +24,9 @@ class Work:
     peers: dict[str, Callable[[], object]]
     flops: int = 0
     bytes: int = 0
+    tolerance: float = 1e-2
+    in_place: bool = False
+    """Whether `output` is an input too. Only the first run then agrees with `reference`."""
 
 
 @dataclass
@@ -149,7 +152,7 @@ def softmax(device, rows, n):
 def rms_norm(device, rows, n):
     weight = normal(device, n)
     return row_work(
-        local("rms_norm").rms_norm,
+        kernels.rms_norm,
         normal(device, rows, n),
         lambda x: x * (x.square().mean(1, keepdim=True) + 1e-6).rsqrt() * weight.double(),
         weight=weight,

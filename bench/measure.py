@@ -5,12 +5,11 @@ import time
 
 import torch
 
-TOLERANCE = 1e-2
-
 
 def relative_error(work):
     """Of a run over a poisoned output. NaN if it left any element unwritten."""
-    work.output.fill_(float("nan"))
+    if not work.in_place:
+        work.output.fill_(float("nan"))
     work.kernel(**work.arguments)
     if not work.output.isfinite().all():
         return float("nan")
@@ -46,7 +45,7 @@ def measure(case, rounds):
     result = {"name": case.name, "config": work.kernel.prepare(**work.arguments)}
     result["prepare_seconds"] = time.perf_counter() - start
     error = relative_error(work)
-    if not error < TOLERANCE:
+    if not error < work.tolerance:
         return result | {"failure": f"wrong result: relative error {error:.3g}"}
 
     functions = {"tilec": lambda: work.kernel(**work.arguments)}

@@ -21,6 +21,7 @@ PREFIX = Path(os.environ.get("TILE_PREFIX") or Path(__file__).parent.parent / "b
 
 def main():
     sys.path.insert(0, str(PREFIX / "python"))
+    import library  # noqa: F401 (adds its cases)
     from cases import CASES
 
     import tilec

@@ -26,7 +26,42 @@ def bench(monkeypatch):
 def test_each_kind_of_case_agrees_with_its_reference(bench, function, sizes):
     pytest.importorskip("torch")
     work = getattr(bench("cases"), function)("cpu", *sizes)
-    assert 0 < bench("measure").relative_error(work) < bench("measure").TOLERANCE
+    assert 0 < bench("measure").relative_error(work) < work.tolerance
+
+
+@pytest.mark.parametrize(
+    ("module", "function", "sizes"),
+    [
+        ("rows", "cross_entropy", (5, 70)),
+        ("rows", "modulated_forward", (8, 48, 2)),
+        ("rows", "modulated_backward", (8, 48, 2)),
+        ("rows", "residual_rms_norm", (3, 50)),
+        ("rows", "layer_norm", (3, 50)),
+        ("rows", "swiglu", (3, 50)),
+        ("rows", "rope", (2, 5)),
+        *[
+            ("attention", "variant", (option, 2, 2, 40, 16))
+            for option in ("causal", "window", "mask", "bias", "key_bias", "alibi", "softcap")
+        ],
+        ("attention", "dropout", (2, 2, 40, 16)),
+        ("attention", "fp8", (2, 2, 40, 16)),
+        ("attention", "decode", (2, 48)),
+        ("attention", "decode", (2, 48, 16)),
+        ("attention", "mla", (2, 4, 20)),
+        ("mamba2", "conv_prefill", (2, 9, 12)),
+        ("mamba2", "conv_update", (2, 12)),
+        ("mamba2", "scan", (2, 70, 4, 2)),
+        ("mamba2", "state_update", (2, 4, 2)),
+        ("products", "split_k", (3, 24, 600)),
+        ("products", "fp8_per_tensor", (32,)),
+        ("products", "fp8_per_block", (256,)),
+        ("products", "moe", (9, 32, 16, 4, 2)),
+    ],
+)
+def test_each_library_case_agrees_with_its_reference(bench, module, function, sizes):
+    pytest.importorskip("torch")
+    work = getattr(bench(f"library.{module}"), function)("cpu", *sizes)
+    assert 0 < bench("measure").relative_error(work) < work.tolerance
 
 
 def test_the_report_marks_misses_and_failures(bench):
