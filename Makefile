@@ -7,7 +7,7 @@ VENV := .cache/venv/bin
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_file_ctime
 
-.PHONY: build setup configure demo test lint format install clean
+.PHONY: build setup configure demo test lint format sanitize install package clean
 .NOTPARALLEL:
 
 build: configure
@@ -37,8 +37,21 @@ lint: build
 format: setup
 	$(VENV)/python scripts/lint.py --format
 
+# The runtime's tests again, with the runtime and the fake driver instrumented.
+sanitize: build
+	for preset in asan tsan; do \
+	  cmake --preset $$preset && cmake --build build-$$preset -j $(JOBS) --target runtime-tests && \
+	  TILE_COMPILER_LIBRARY=build/lib/libtile-compiler.so build-$$preset/bin/runtime-tests \
+	    --gtest_brief=1 || exit; \
+	done
+
+# A wheel and an archive of the installed tree, in dist/.
+package: build
+	cpack --config build/CPackConfig.cmake
+	CMAKE_CXX_COMPILER_LAUNCHER=ccache $(VENV)/pip wheel --no-deps --wheel-dir dist .
+
 install: build
 	cmake --install build --prefix $(PREFIX) --strip
 
 clean:
-	rm -rf build
+	rm -rf build build-asan build-tsan dist

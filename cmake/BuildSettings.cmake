@@ -17,3 +17,9 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initi
                     -Wno-sign-compare -ffp-contract=off -ffunction-sections -fdata-sections)
 add_link_options(-fuse-ld=lld LINKER:--gc-sections)
 include_directories(${PROJECT_SOURCE_DIR})
+
+set(TILE_SANITIZERS "" CACHE STRING "What to pass to -fsanitize=")
+if(TILE_SANITIZERS)
+  add_compile_options(-fsanitize=${TILE_SANITIZERS} -fno-sanitize-recover=all -O1 -gline-tables-only)
+  add_link_options(-fsanitize=${TILE_SANITIZERS})
+endif()

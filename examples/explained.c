@@ -1,4 +1,4 @@
-/* A bf16 matrix product on a GPU, step by step: embed-explained [SIZE]
+/* A bf16 matrix product on a GPU, step by step: embed-explained [SIZE [SOURCE_OR_BUNDLE]]
  *
  * It uses the CUDA Driver API for its own memory and stream. A program on the CUDA runtime passes
  * what cudaMalloc and cudaStreamCreate give in just the same way. */
@@ -50,7 +50,7 @@ int main(int argc, char **argv) {
   const size_t bytes = n * n * sizeof(uint16_t);
   uint16_t *host = n > 0 && n <= 65536 ? malloc(bytes) : NULL;
   if (!host) {
-    fprintf(stderr, "usage: %s [SIZE]\n", argv[0]);
+    fprintf(stderr, "usage: %s [SIZE [SOURCE_OR_BUNDLE]]\n", argv[0]);
     return 2;
   }
 
@@ -82,7 +82,7 @@ int main(int argc, char **argv) {
    * among the installed kernels. The kernel keeps what it needs of its module. */
   tile_module *module;
   tile_kernel *matmul;
-  check(tile_module_load(context, "matmul.tile", &module));
+  check(tile_module_load(context, argc > 2 ? argv[2] : "matmul.tile", &module));
   check(tile_module_kernel(module, "matmul", &matmul));
   tile_module_destroy(module);
 

@@ -1,5 +1,6 @@
 find_package(Threads REQUIRED)
 find_path(TILE_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(TILE_HIREDIS_INCLUDE_DIR hiredis/hiredis.h REQUIRED)
 
 # The tools and the unit tests link this; everyone else sees libtile.so.
 add_library(tile-runtime STATIC
@@ -10,12 +11,16 @@ add_library(tile-runtime STATIC
   binding/Interface.cpp
   binding/Numbers.cpp
   binding/Tensor.cpp
+  cache/Archive.cpp
   cache/Cache.cpp
   cache/DiskStore.cpp
   cache/Records.cpp
+  cache/RedisConnection.cpp
+  cache/RedisStore.cpp
   cache/Store.cpp
   compiler/Compiler.cpp
   compiler/LocalCompiler.cpp
+  compiler/ServiceCompiler.cpp
   context/Context.cpp
   context/Settings.cpp
   cuda/Driver.cpp
@@ -43,12 +48,14 @@ add_library(tile-runtime STATIC
   support/Installation.cpp
   support/Log.cpp
   support/Process.cpp
+  support/Socket.cpp
   support/Text.cpp
   tuner/Comparison.cpp
   tuner/Copies.cpp
   tuner/Search.cpp
   tuner/Timer.cpp)
-target_include_directories(tile-runtime PUBLIC include PRIVATE ${TILE_XXHASH_INCLUDE_DIR})
+target_include_directories(tile-runtime PUBLIC include PRIVATE ${TILE_XXHASH_INCLUDE_DIR}
+                                                               ${TILE_HIREDIS_INCLUDE_DIR})
 target_link_libraries(tile-runtime PUBLIC tile-protocol tile-cuda-headers Threads::Threads
                                           ${CMAKE_DL_LIBS})
 target_compile_options(tile-runtime PUBLIC "SHELL:-Xclang -fno-pch-timestamp")
@@ -69,4 +76,5 @@ set_target_properties(tile PROPERTIES LINKER_LANGUAGE CXX SOVERSION 0)
 # A build tree is laid out as an installed one is, and also points at the toolkit that it used.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/tilec)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/kernels ${PROJECT_BINARY_DIR}/share/tilec/kernels SYMBOLIC)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
 file(CREATE_LINK ${TILE_CUDA_INCLUDE_DIR}/.. ${PROJECT_BINARY_DIR}/cuda SYMBOLIC)

@@ -7,8 +7,9 @@ cd "$(dirname "$0")/.."
 packages=(
   ccache clang-22 clang-format-22 clang-tidy-22 cmake g++ libclang-rt-22-dev lld-22 make ninja-build
   libmlir-22-dev llvm-22-dev llvm-22-tools mlir-22-tools libzstd-dev zlib1g-dev
-  libcli11-dev libgmock-dev libgtest-dev libxxhash-dev nlohmann-json3-dev
+  libcli11-dev libgmock-dev libgtest-dev libhiredis-dev libxxhash-dev nlohmann-json3-dev
   pkg-config python3-dev python3-venv
+  redis-tools # It holds the server for the tests, and unlike redis-server starts no daemon.
 )
 # The driver's headers, libdevice, ptxas, and NVRTC with the headers that it reads.
 cuda_wheels=(

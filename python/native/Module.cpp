@@ -75,11 +75,14 @@ PyObject *createContext(PyObject *, PyObject *args) {
   PyObject *folder = nullptr;
   PyObject *readOnly = nullptr;
   PyObject *log = nullptr;
-  if (!PyArg_ParseTuple(args, "OOkkIiO", &folder, &readOnly, &options.cache_bytes,
-                        &options.tune_bytes, &options.tune_milliseconds, &options.policy, &log))
+  PyObject *service = nullptr;
+  if (!PyArg_ParseTuple(args, "OOkkIiOOz", &folder, &readOnly, &options.cache_bytes,
+                        &options.tune_bytes, &options.tune_milliseconds, &options.policy, &log,
+                        &service, &options.redis_url))
     return nullptr;
   options.cache_dir = bytesOrNull(folder);
   options.read_only_cache_dirs = bytesOrNull(readOnly);
+  options.service_socket = bytesOrNull(service);
   options.log = log == Py_None ? nullptr : forwardLog;
   options.log_user = log;
   if (PyErr_Occurred())

@@ -60,6 +60,8 @@ class Context:
         tune_milliseconds: int = 0,
         tune_bytes: int = 0,
         log: LogCallback | None = None,
+        service: Path | None = None,
+        redis: str | None = None,
     ) -> None:
         if not (0 <= cache_bytes < 2**64 and 0 <= tune_bytes < 2**64):
             raise ArgumentError("cache_bytes and tune_bytes must be from 0 to 2**64 - 1")
@@ -77,10 +79,12 @@ class Context:
             tune_milliseconds,
             policy_of(tune),
             self._log,
+            None if service is None else os.fsencode(service),
+            redis,
         )
 
     def load(self, path: Path) -> Module:
-        """Reads and checks a .tile file, with its imports."""
+        """Reads and checks a .tile file, with its imports, or reads a bundle."""
         return Module(_native.load_module(self._handle, os.fsencode(path)), self)
 
     def from_source(self, text: str | bytes, path: Path = "<source>") -> Module:

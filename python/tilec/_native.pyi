@@ -22,6 +22,8 @@ def create_context(
     tune_milliseconds: int,
     policy: int,
     log: Callable[[int, bytes], None] | None,
+    service: bytes | None,
+    redis: str | None,
     /,
 ) -> ContextHandle: ...
 def counters(context: ContextHandle, /) -> list[tuple[str, int]]: ...

@@ -4,14 +4,12 @@ import functools
 from pathlib import Path
 
 from tilec._context import Module, load
+from tilec._installation import ROOT
 from tilec._kernel import Kernel
 
 
 def _files() -> list[Path]:
-    # A wheel keeps share/ inside the package; other trees have it beside python/.
-    package = Path(__file__).parent
-    roots = (package, package.parent.parent)
-    return [file for root in roots for file in sorted(root.glob("share/tilec/kernels/*.tile"))]
+    return sorted(ROOT.glob("share/tilec/kernels/*.tile"))
 
 
 @functools.cache

@@ -128,8 +128,8 @@ tile_status tile_module_from_source(tile_context *context, const char *text, siz
                                     const char *path, tile_module **module) {
   return guarded([&] {
     tile_module *&result = output(module, "module");
-    if (size > maxSourceBytes)
-      fail(TILE_ERROR_ARGUMENT, "a source text may have up to ", byteSize(maxSourceBytes));
+    if (size > maxBundleBytes)
+      fail(TILE_ERROR_ARGUMENT, "the text may have up to ", byteSize(maxBundleBytes));
     SourceFile root{path ? path : "<source>", {size ? &need(text, "text") : "", size}};
     result = new tile_module{
         std::make_shared<Program>(need(context, "context").context, std::move(root))};

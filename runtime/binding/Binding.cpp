@@ -30,9 +30,9 @@ std::string valuesRead(const Interface &interface, const Frame &frame, const For
 
 [[noreturn]] void refuseCondition(const Interface &interface, const Frame &frame,
                                   const Interface::Condition &condition, std::string_view more) {
-  fail(TILE_ERROR_ARGUMENT, condition.declared.position, ": error: ", interface.entry.name,
-       " requires ", condition.declared.text, ", which is false",
-       valuesRead(interface, frame, condition.formula), more);
+  throw UnmetRequirement(cat(condition.declared.position, ": error: ", interface.entry.name,
+                             " requires ", condition.declared.text, ", which is false",
+                             valuesRead(interface, frame, condition.formula), more));
 }
 
 /// Only `bindAssumed` leaves values unknown.
@@ -275,13 +275,16 @@ Tensor inferTensor(const Interface &interface, const Frame &frame, int parameter
   return tensor;
 }
 
-void bindAssumed(const Interface &interface, Frame &frame, std::span<const std::string> absent) {
+void bindAssumed(const Interface &interface, Frame &frame, const Assumptions &assumptions) {
   const std::vector<Interface::Port> &ports = interface.ports;
-  for (const std::string &name : absent)
+  for (const std::string &name : assumptions.absent)
     if (auto port = interface.scope.tensors.find(name); !port || !ports[*port].declared.optional)
       interface.refuse("there is no optional parameter '", name, "'");
+  for (const std::string &name : assumptions.transposed)
+    if (auto port = interface.scope.tensors.find(name); !port || ports[*port].shape.size() < 2)
+      interface.refuse("there is no tensor '", name, "' with two axes to transpose");
   auto isPassed = [&](const Interface::Port &port) {
-    return std::ranges::count(absent, port.declared.name) == 0;
+    return std::ranges::count(assumptions.absent, port.declared.name) == 0;
   };
   bindPartly(interface, frame, 0);
 
@@ -313,6 +316,10 @@ void bindAssumed(const Interface &interface, Frame &frame, std::span<const std::
     if (!ports[i].isTensor() || !isPassed(ports[i]))
       continue;
     Tensor &tensor = frame.tensors[i] = inferTensor(interface, frame, i);
+    if (std::ranges::count(assumptions.transposed, ports[i].declared.name)) {
+      tensor.strides[tensor.rank - 1] = tensor.shape[tensor.rank - 2];
+      tensor.strides[tensor.rank - 2] = 1;
+    }
     tensor.address = address / 256 * 256 + 256;
     tensor.settle();
     address = tensor.range.end;

@@ -6,6 +6,10 @@
 
 namespace tile::rt {
 
+struct UnmetRequirement : Error {
+  explicit UnmetRequirement(const std::string &message) : Error(TILE_ERROR_ARGUMENT, message) {}
+};
+
 /// What SM_COUNT is where there is no GPU.
 constexpr int cpuSmCount = 4;
 
@@ -20,10 +24,17 @@ void bindPartly(const Interface &interface, Frame &frame, int smCount);
 /// After `bindPartly`: the contiguous tensor, at no address, that a parameter needs.
 Tensor inferTensor(const Interface &interface, const Frame &frame, int parameter);
 
+/// Tensors by name, where they differ from what `bindAssumed` takes by default.
+struct Assumptions {
+  std::vector<std::string> absent;
+  /// Contiguous but for a swap of the last two axes.
+  std::vector<std::string> transposed;
+};
+
 /// Binds contiguous, aligned and disjoint tensors that do not exist, to compile without launching.
 /// Run-time values that no pin gives stay unknown, and requirements on them count as met. The slot
 /// of an unknown dimension holds the extent that the tensors were given.
-void bindAssumed(const Interface &interface, Frame &frame, std::span<const std::string> absent);
+void bindAssumed(const Interface &interface, Frame &frame, const Assumptions &assumptions);
 
 /// The launch writes nothing, since it has written tensors and they are all empty.
 bool writesNothing(const Interface &interface, const Frame &frame);

@@ -37,7 +37,7 @@ Scalar pinnedNumber(const Interface &interface, const Pins::value_type &pin, DTy
   interface.refuse(pin.first, " is ", type, ", which cannot hold ", pin.second);
 }
 
-Interface::Interface(const Entry &entry, Pins &pins) : entry(entry) {
+Interface::Interface(const Entry &entry, Pins pins) : entry(entry), otherPins(std::move(pins)) {
   if (entry.parameters.size() > maxParameters ||
       entry.parameters.size() + entry.dimensions.size() + entry.tunables.size() >= maxSlots)
     fail(TILE_ERROR_SOURCE, entry.position, ": error: an entry point may have up to ",
@@ -69,13 +69,13 @@ Interface::Interface(const Entry &entry, Pins &pins) : entry(entry) {
   grid = resolve(entry.grid, scope);
 
   std::vector<Tunable> tunables = entry.tunables;
-  takePins(pins, tunables);
+  takePins(tunables);
   combine(tunables);
 }
 
-void Interface::takePins(Pins &pins, std::vector<Tunable> &tunables) {
+void Interface::takePins(std::vector<Tunable> &tunables) {
   pinnedTypes.resize(entry.types.size());
-  std::erase_if(pins, [&](const Pins::value_type &pin) {
+  std::erase_if(otherPins, [&](const Pins::value_type &pin) {
     if (std::optional<int> variable = scope.types.find(pin.first)) {
       pinnedTypes[*variable] = parseDType(pin.second);
       if (!pinnedTypes[*variable])

@@ -39,8 +39,7 @@ struct Interface {
     SlotSet inputs;
   };
 
-  /// Takes from `pins` those that name something of `entry`.
-  Interface(const Entry &entry, Pins &pins);
+  Interface(const Entry &entry, Pins pins);
 
   /// With no argument in it yet.
   void open(Frame &frame) const;
@@ -74,9 +73,11 @@ struct Interface {
 
   std::vector<std::optional<DType>> pinnedTypes;
   std::vector<std::pair<int, int64_t>> pinnedDimensions;
+  /// Those that name nothing here: knobs, and for a `host` the tuned names of its kernels.
+  Pins otherPins;
 
 private:
-  void takePins(Pins &pins, std::vector<Tunable> &tunables);
+  void takePins(std::vector<Tunable> &tunables);
   void combine(const std::vector<Tunable> &tunables);
 };
 

@@ -14,9 +14,14 @@ Key Cache::qualify(const Key &key) const {
 }
 
 std::optional<std::string> Cache::get(const Key &key) {
-  for (const auto &store : stores)
-    if (std::optional<std::string> value = store->get(qualify(key)))
-      return value;
+  for (size_t i = 0; i < stores.size(); ++i) {
+    std::optional<std::string> value = stores[i]->get(qualify(key));
+    if (!value)
+      continue;
+    for (size_t nearer = 0; nearer < i && stores[i]->isRemote(); ++nearer)
+      stores[nearer]->put(qualify(key), *value);
+    return value;
+  }
   return std::nullopt;
 }
 

@@ -16,8 +16,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto longestWait = 60s;
-
 /// A lock on one byte of a file that all keys share. The kernel drops it when its holder dies, so
 /// none goes stale.
 class ByteLock : public Lease {
@@ -121,7 +119,7 @@ std::unique_ptr<Lease> DiskStore::lease(const Key &key) {
   if (!file)
     return nullptr;
   auto lock = std::make_unique<ByteLock>(std::move(file), key.digest.low >> 2);
-  for (auto deadline = Clock::now() + longestWait; !lock->set(F_WRLCK);) {
+  for (auto deadline = Clock::now() + longestLeaseWait; !lock->set(F_WRLCK);) {
     if ((errno != EAGAIN && errno != EACCES) || Clock::now() > deadline)
       return nullptr;
     std::this_thread::sleep_for(5ms);
@@ -155,7 +153,7 @@ uint64_t DiskStore::prune(uint64_t bytes) {
   for (const File &file : files)
     total += file.bytes;
   for (const File &file : files) {
-    if (total <= bytes)
+    if (total <= bytes && file.bytes > 0)
       break;
     if (unlink((folder + file.key.name()).c_str()) == 0 || errno == ENOENT)
       total -= file.bytes;

@@ -8,7 +8,7 @@
 namespace tile::json {
 
 TILE_JSON_STRUCT(rt::Config, values, knobs);
-TILE_JSON_STRUCT(rt::Tuning, winner, microseconds, kernel, gpu, architecture, arguments);
+TILE_JSON_STRUCT(rt::Tuning, winner, microseconds, kernel, gpu, architecture, smCount, arguments);
 
 } // namespace tile::json
 

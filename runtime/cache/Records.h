@@ -44,6 +44,7 @@ struct Tuning {
   std::string kernel;
   std::string gpu;
   std::string architecture;
+  int smCount = 0;
   std::string arguments; ///< Those that it was timed on.
 };
 

@@ -3,6 +3,7 @@
 
 #include "runtime/support/Digest.h"
 
+#include <chrono>
 #include <memory>
 #include <optional>
 
@@ -25,6 +26,8 @@ struct Lease {
   virtual ~Lease() = default;
 };
 
+constexpr std::chrono::seconds longestLeaseWait{60};
+
 class Store {
 public:
   virtual ~Store() = default;
@@ -34,6 +37,8 @@ public:
   /// Waits, for a bounded time, while another process makes the entry. A lease only saves work, so
   /// a caller that gets none goes on without.
   virtual std::unique_ptr<Lease> lease(const Key &key) { return nullptr; }
+  /// What is found in a remote store is worth a local copy.
+  virtual bool isRemote() const { return false; }
 };
 
 /// Wraps a value with the format's version, its key's name and a checksum.

@@ -4,9 +4,9 @@
 
 namespace tile::rt {
 
-Reply Compiler::ask(const Request &request) {
+Reply readReply(std::string_view text) {
   std::string error;
-  std::optional<Reply> reply = parseReply(exchange(toJson(request)), error);
+  std::optional<Reply> reply = parseReply(text, error);
   if (!reply)
     fail(TILE_ERROR_COMPILER, "the compiler's reply cannot be read: ", error);
   return std::move(*reply);

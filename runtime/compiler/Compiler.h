@@ -1,4 +1,4 @@
-// The runtime's view of the compiler: text in, text out, wherever it runs.
+// The runtime's view of the compiler, wherever it runs.
 #pragma once
 
 #include "protocol/Json.h"
@@ -11,11 +11,11 @@ public:
 
   /// Differs between any two builds. Cheap: it loads nothing.
   virtual std::string identity() = 0;
-  /// One request of protocol/CompilerApi.h, and its reply. Any number of threads may call at once.
-  virtual std::string exchange(const std::string &request) = 0;
-
-  Reply ask(const Request &request);
+  /// Any number of threads may call at once.
+  virtual Reply ask(const Request &request) = 0;
 };
+
+Reply readReply(std::string_view text);
 
 /// Throws the error that a reply stands for, if any.
 void raiseFailure(const Reply &reply);

@@ -9,6 +9,7 @@
 #include <dlfcn.h>
 #include <elf.h>
 #include <fcntl.h>
+#include <filesystem>
 #include <map>
 #include <mutex>
 #include <sys/stat.h>
@@ -49,7 +50,7 @@ std::string identityOnDisk(const std::string &path) {
   Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status;
   if (!file || fstat(file.get(), &status) != 0)
-    return "none";
+    return std::string(LocalCompiler::missing);
   std::string stamp = cat(status.st_size, ' ', status.st_mtim.tv_sec, ' ', status.st_mtim.tv_nsec);
   return digestOf({buildId(file).value_or(stamp)}).hex();
 }
@@ -85,21 +86,24 @@ decltype(&tile_compiler_call) load(const std::string &path) {
   return library.call = reinterpret_cast<decltype(library.call)>(symbol);
 }
 
+/// Absolute, so that the loader does not search for it and find another.
+std::string pathOf(std::string library) {
+  if (library.empty())
+    library = environment("TILE_COMPILER_LIBRARY");
+  return library.empty() ? libraryFolder() + "libtile-compiler.so"
+                         : std::filesystem::absolute(library).string();
+}
+
 } // namespace
 
-LocalCompiler::LocalCompiler() : path(environment("TILE_COMPILER_LIBRARY")) {
-  if (path.empty())
-    path = libraryFolder() + "libtile-compiler.so";
-  else if (folderOf(path).empty())
-    path = "./" + path; // Else the loader would search for it, and might find another.
-}
+LocalCompiler::LocalCompiler(const std::string &library) : path(pathOf(library)) {}
 
 std::string LocalCompiler::identity() {
   std::lock_guard lock(mutex);
   return libraryAt(path).identity;
 }
 
-std::string LocalCompiler::exchange(const std::string &request) {
+std::string LocalCompiler::exchange(const std::string &request) const {
   std::string reply;
   auto keep = [](void *user, const char *text, size_t size) {
     static_cast<std::string *>(user)->assign(text, size);

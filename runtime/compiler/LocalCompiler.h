@@ -7,14 +7,18 @@ namespace tile::rt {
 
 class LocalCompiler : public Compiler {
 public:
-  /// The library is $TILE_COMPILER_LIBRARY, else the one beside libtile.so.
-  LocalCompiler();
+  /// The identity of a library that is not there.
+  static constexpr std::string_view missing = "none";
+
+  /// By default the library is $TILE_COMPILER_LIBRARY, else the one beside libtile.so.
+  explicit LocalCompiler(const std::string &library = "");
 
   std::string identity() override;
-  std::string exchange(const std::string &request) override;
+  Reply ask(const Request &request) override { return readReply(exchange(toJson(request))); }
+  /// The call of protocol/CompilerApi.h.
+  std::string exchange(const std::string &request) const;
 
-private:
-  std::string path;
+  const std::string path;
 };
 
 } // namespace tile::rt

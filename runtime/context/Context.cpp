@@ -1,7 +1,8 @@
 #include "runtime/context/Context.h"
 
 #include "runtime/cache/DiskStore.h"
-#include "runtime/compiler/LocalCompiler.h"
+#include "runtime/cache/RedisStore.h"
+#include "runtime/compiler/ServiceCompiler.h"
 
 namespace tile::rt {
 namespace {
@@ -21,18 +22,25 @@ private:
   Log &log;
 };
 
+std::unique_ptr<Compiler> makeCompiler(const Settings &settings, Log &log) {
+  if (settings.serviceSocket.empty())
+    return std::make_unique<LocalCompiler>();
+  return std::make_unique<ServiceCompiler>(settings.serviceSocket, log);
+}
+
 } // namespace
 
-Context::Context(Settings given, std::unique_ptr<Compiler> givenCompiler)
+Context::Context(Settings given)
     : settings(std::move(given)), log(settings.log, settings.logUser, settings.printedLevel),
-      compiler(givenCompiler ? std::move(givenCompiler) : std::make_unique<LocalCompiler>()),
-      cache(compiler->identity()) {
+      compiler(makeCompiler(settings, log)), cache(compiler->identity()) {
   if (!settings.cacheFolder)
     cache.add(std::make_unique<HomelessStore>(log));
   else if (!settings.cacheFolder->empty())
     cache.add(std::make_unique<DiskStore>(*settings.cacheFolder, settings.cacheBytes, log));
   for (const std::string &folder : settings.readOnlyFolders)
     cache.add(std::make_unique<DiskStore>(folder, 0, log));
+  if (!settings.redisUrl.empty())
+    cache.add(std::make_unique<RedisStore>(settings.redisUrl, log));
 }
 
 uint64_t Context::counter(std::string_view name) const {

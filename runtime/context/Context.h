@@ -34,8 +34,7 @@ constexpr std::array counterNames{"launches",  "parses",        "compiles",    "
 
 class Context {
 public:
-  /// Without a `compiler` it has the one that the settings name.
-  explicit Context(Settings settings, std::unique_ptr<Compiler> compiler = nullptr);
+  explicit Context(Settings settings);
 
   void count(Counter counter) {
     counters[static_cast<int>(counter)].fetch_add(1, std::memory_order_relaxed);

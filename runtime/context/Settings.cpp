@@ -21,6 +21,10 @@ int wordSetting(const char *name, int fallback, std::initializer_list<Word> word
        join(words, ", ", [](const Word &word) { return word.first; }));
 }
 
+std::string textSetting(const char *option, const char *name) {
+  return option ? option : environment(name);
+}
+
 uint64_t sizeSetting(uint64_t option, const char *name, uint64_t fallback) {
   if (option)
     return option;
@@ -75,10 +79,10 @@ Settings resolveSettings(const tile_context_options &options) {
   Settings settings;
   settings.cacheFolder = options.cache_dir ? options.cache_dir : defaultCacheFolder();
   settings.readOnlyFolders =
-      split(options.read_only_cache_dirs ? options.read_only_cache_dirs
-                                         : environment("TILE_CACHE_READ_ONLY"),
-            ':');
+      split(textSetting(options.read_only_cache_dirs, "TILE_CACHE_READ_ONLY"), ':');
   settings.cacheBytes = sizeSetting(options.cache_bytes, "TILE_CACHE_SIZE", settings.cacheBytes);
+  settings.redisUrl = textSetting(options.redis_url, "TILE_REDIS");
+  settings.serviceSocket = textSetting(options.service_socket, "TILE_SERVICE");
   settings.policy = checkedPolicy(options.policy);
   if (settings.policy == TILE_POLICY_DEFAULT)
     settings.policy = wordSetting(

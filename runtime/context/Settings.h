@@ -15,6 +15,8 @@ struct Settings {
   std::optional<std::string> cacheFolder;
   std::vector<std::string> readOnlyFolders;
   uint64_t cacheBytes = uint64_t{2} << 30;
+  std::string redisUrl;
+  std::string serviceSocket;
 
   tile_policy policy = TILE_POLICY_TUNE;
   std::chrono::milliseconds tuneTime{2000};

@@ -50,9 +50,7 @@ public:
 
 private:
   Choice build(const Config &config) const {
-    Choice choice{config};
-    for (const Tunable &tunable : interface.entry.tunables)
-      choice.tuned.push_back(config.values.at(tunable.name));
+    Choice choice{config, kernel.tunedValues(config)};
     if (kernel.body) {
       Frame dry(frame);
       setTuned(interface, dry, choice.tuned);
@@ -79,6 +77,8 @@ private:
   }
 
   std::optional<Choice> storedWinner() const {
+    if (site.trials)
+      return std::nullopt;
     std::optional<Tuning> tuning = decodeTuning(kernel.program.module.stored(key).value_or(""));
     if (!tuning || std::ranges::none_of(viable, [&](const Combination *combination) {
           return kernel.configOf(*combination).values == tuning->winner.values;
@@ -115,8 +115,13 @@ private:
     // Where the lease failed, another process may have been first. All ranks then follow it.
     if (std::optional<Choice> winner = storedWinner())
       return std::move(*winner);
-    Tuning tuning{trials[0].config, trials[0].microseconds, space.name,
-                  gpu.kind(),       gpu.target.machine,     describeArguments(interface, frame)};
+    Tuning tuning{trials[0].config,
+                  trials[0].microseconds,
+                  space.name,
+                  gpu.kind(),
+                  gpu.target.machine,
+                  gpu.smCount,
+                  describeArguments(interface, frame)};
     context.cache.put(key, encodeTuning(tuning));
     context.log.info(cat("tuned ", space.name, '(', tuning.arguments, ") in ",
                          fixed(millisecondsSince(start), 0), " ms: ", tuning.winner.str(),
@@ -178,7 +183,7 @@ Key tuningKey(const Kernel &kernel, const Frame &frame,
     details += cat(' ', bucketOf(frame.values[slot].asInt()));
   for (const Combination *combination : viable)
     details += cat('\n', join(combination->values));
-  for (const auto &[name, value] : kernel.pinsPassedOn())
+  for (const auto &[name, value] : interface.otherPins)
     details += cat('\n', name, '=', value);
   return kernel.program.module.key(Key::Kind::Tuning, details);
 }

@@ -15,30 +15,6 @@ const std::string &noConfig() {
   return empty;
 }
 
-bool isKnob(std::string_view name) { return std::ranges::count(knobNames, name) > 0; }
-
-bool anyCallee(const Module &module, const std::vector<HostStatement> &body,
-               const std::function<bool(const Entry &)> &test) {
-  return std::ranges::any_of(body, [&](const HostStatement &statement) {
-    return (statement.kind == HostStatement::Kind::Call && test(module.entry(statement.name))) ||
-           anyCallee(module, statement.thenBody, test) ||
-           anyCallee(module, statement.elseBody, test);
-  });
-}
-
-/// Whether a pin of this name, handed down by a `host`, means a tuned name or a knob in `entry`.
-bool tunes(const Module &module, const Entry &entry, const std::string &name) {
-  if (std::ranges::count(entry.tunables, name, &Tunable::name))
-    return true;
-  if (std::ranges::count(entry.parameters, name, &Parameter::name) ||
-      std::ranges::count(entry.dimensions, name, &Dimension::name) ||
-      std::ranges::count(entry.types, name, &TypeVariable::name))
-    return false;
-  return isKnob(name) || anyCallee(module, entry.body, [&](const Entry &callee) {
-           return tunes(module, callee, name);
-         });
-}
-
 [[noreturn]] void refusePin(const Interface &interface, const std::string &name) {
   std::vector<std::string> names(interface.entry.types.size());
   std::ranges::transform(interface.entry.types, names.begin(), &TypeVariable::name);
@@ -68,10 +44,10 @@ private:
 
 Kernel::Kernel(Program &program, const Entry &entry, KernelOptions given)
     : program(program), context(*program.module.context), options(std::move(given)),
-      policy(options.policy ? options.policy : context.settings.policy), otherPins(options.pins),
-      interface(entry, otherPins) {
-  for (const auto &pin : otherPins) {
-    if (!tunes(program.module, entry, pin.first))
+      policy(options.policy ? options.policy : program.module.defaultPolicy()),
+      interface(entry, options.pins) {
+  for (const auto &pin : interface.otherPins) {
+    if (!program.module.tunes(entry, pin.first))
       refusePin(interface, pin.first);
     if (entry.kind == Entry::Kind::Kernel)
       knobs[pin.first] = pinnedNumber(interface, pin, DType::I64).asInt();
@@ -81,9 +57,9 @@ Kernel::Kernel(Program &program, const Entry &entry, KernelOptions given)
   if (entry.kind == Entry::Kind::Host)
     body.emplace(interface, [&](const std::string &name) -> Kernel & {
       const Entry &callee = program.module.entry(name);
-      KernelOptions inherited{otherPins, options.policy, options.check};
+      KernelOptions inherited{interface.otherPins, options.policy, options.check};
       std::erase_if(inherited.pins,
-                    [&](const auto &pin) { return !tunes(program.module, callee, pin.first); });
+                    [&](const auto &pin) { return !program.module.tunes(callee, pin.first); });
       return program.kernel(callee, inherited);
     });
 }
@@ -93,6 +69,13 @@ Config Kernel::configOf(const Combination &combination) const {
   for (size_t i = 0; i < combination.values.size(); ++i)
     config.values[interface.entry.tunables[i].name] = combination.values[i];
   return config;
+}
+
+std::vector<Scalar> Kernel::tunedValues(const Config &config) const {
+  std::vector<Scalar> values(interface.entry.tunables.size());
+  std::ranges::transform(interface.entry.tunables, values.begin(),
+                         [&](const Tunable &tunable) { return config.values.at(tunable.name); });
+  return values;
 }
 
 const std::string &Kernel::launch(Frame &frame, const Site &site) {

@@ -25,7 +25,7 @@ struct Site {
   bool runs = true;
   /// False inside the trial of a `host`, whose kernels take their defaults.
   bool maySearch = true;
-  /// Gets the trials of each search, if set.
+  /// If set, a miss searches even where a winner is stored, and leaves its trials here.
   std::vector<Trial> *trials = nullptr;
 };
 
@@ -43,30 +43,24 @@ public:
   void prepareBody(Frame &frame, const Site &site) const;
 
   Config configOf(const Combination &combination) const;
+  /// In the order of their slots.
+  std::vector<Scalar> tunedValues(const Config &config) const;
 
   Program &program;
   Context &context;
   const KernelOptions options;
   const tile_policy policy;
-
-private:
-  /// What the interface did not take: knobs, and for a `host` the tuned names of its kernels.
-  Pins otherPins;
-
-public:
   const Interface interface;
   std::optional<HostBody> body;
-  Knobs knobs;
-
-  const Pins &pinsPassedOn() const { return otherPins; }
 
 private:
   const Choice *choiceFor(Frame &frame, const Site &site);
   const Choice *miss(const LaunchKey &key, Frame &frame, const Site &site);
   const std::string &interpret(Frame &frame, const Site &site);
 
+  Knobs knobs;
   ChoiceTable choices;
-  /// For each combination, the text that `launch` gives where there is no `Choice`.
+  /// For each combination, the text that `launch` gives on the CPU.
   std::vector<std::string> combinationTexts;
 };
 

@@ -1,47 +1,65 @@
 #include "runtime/launch/Offline.h"
 
-#include "runtime/binding/Binding.h"
 #include "runtime/launch/Chooser.h"
 
 namespace tile::rt {
 namespace {
 
-/// An H100's. No code depends on it, but the scratch tensors of a `host` may.
-constexpr int assumedSmCount = 132;
+class Walk {
+public:
+  explicit Walk(const OfflineSite &site) : site(site) {}
 
-struct Walk {
-  const Target &target;
-  Emit emit;
-  std::vector<OfflineCode> results;
-
-  void visit(Kernel &kernel, Frame &frame) {
-    const Interface &interface = kernel.interface;
-    size_t before = results.size();
-    auto attempt = [&](const Combination &combination) {
-      while (results.size() > before)
-        results.pop_back();
-      setTuned(interface, frame, combination.values);
-      if (kernel.body) {
-        DryActions actions([&](Kernel &callee, Frame &arguments) {
-          bindArguments(callee.interface, arguments, assumedSmCount);
-          visit(callee, arguments);
-        });
-        kernel.body->run(frame, actions);
-        return;
+  /// Adds the code of its default to `list`.
+  void visit(Kernel &kernel, Frame &frame, std::vector<OfflineResult::Compiled> &list) {
+    std::vector<const Combination *> viable = viableCombinations(kernel.interface, frame);
+    firstThatBuilds(kernel, viable, [&](const Combination &combination) {
+      std::vector<OfflineResult::Compiled> calls;
+      try {
+        build(kernel, frame, kernel.configOf(combination), calls);
+      } catch (const Error &) {
+        result.others.insert(result.others.end(), calls.begin(), calls.end());
+        throw;
       }
-      CodeRequest request{specialize(interface, frame, kernel.options.check),
-                          kernel.configOf(combination), target, emit};
-      const Code &code = kernel.program.code.obtain(request, true);
-      raiseFailure(code.reply);
-      results.push_back({kernel, request, code});
-    };
-    firstThatBuilds(kernel, viableCombinations(interface, frame), attempt);
+      list.insert(list.end(), calls.begin(), calls.end());
+    });
+
+    if (site.gpuKind.empty())
+      return;
+    Key key = tuningKey(kernel, frame, viable, site.gpuKind);
+    std::string stored = kernel.program.module.stored(key).value_or("");
+    if (std::optional<Tuning> tuning = decodeTuning(stored)) {
+      build(kernel, frame, tuning->winner, result.others);
+      result.tunings[key] = stored;
+    }
   }
+
+  OfflineResult result;
+
+private:
+  void build(Kernel &kernel, Frame &frame, const Config &config,
+             std::vector<OfflineResult::Compiled> &list) {
+    if (kernel.body) {
+      setTuned(kernel.interface, frame, kernel.tunedValues(config));
+      DryActions actions([&](Kernel &callee, Frame &arguments) {
+        bindArguments(callee.interface, arguments, site.smCount);
+        if (!writesNothing(callee.interface, arguments))
+          visit(callee, arguments, list);
+      });
+      kernel.body->run(frame, actions);
+      return;
+    }
+    CodeRequest request{specialize(kernel.interface, frame, kernel.options.check), config,
+                        site.target, site.emit};
+    list.push_back({request, &kernel.program.code.obtain(request, true)});
+    raiseFailure(list.back().code->reply);
+  }
+
+  const OfflineSite &site;
 };
 
 /// The body of a `host` computes with its run-time values, so they need some.
-void guessUnknowns(const Interface &interface, Frame &frame) {
-  frame.set(interface.smCountSlot, Scalar::fromInt(DType::I64, assumedSmCount));
+void guessUnknowns(const Interface &interface, Frame &frame, int smCount) {
+  frame.set(interface.smCountSlot, Scalar::fromInt(DType::I64, smCount));
   for (int slot = interface.firstDimension; slot < interface.firstTuned; ++slot)
     frame.known[slot] = true;
   for (size_t i = 0; i < interface.ports.size(); ++i) {
@@ -55,16 +73,12 @@ void guessUnknowns(const Interface &interface, Frame &frame) {
 
 } // namespace
 
-std::vector<OfflineCode> compileOffline(Kernel &kernel, std::span<const std::string> absent,
-                                        const Target &target, Emit emit) {
-  Frame frame;
-  kernel.interface.open(frame);
-  bindAssumed(kernel.interface, frame, absent);
+OfflineResult compileOffline(Kernel &kernel, Frame &frame, const OfflineSite &site) {
   if (kernel.body)
-    guessUnknowns(kernel.interface, frame);
-  Walk walk{target, emit};
-  walk.visit(kernel, frame);
-  return std::move(walk.results);
+    guessUnknowns(kernel.interface, frame, site.smCount);
+  Walk walk(site);
+  walk.visit(kernel, frame, walk.result.defaults);
+  return std::move(walk.result);
 }
 
 } // namespace tile::rt

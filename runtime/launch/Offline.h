@@ -1,20 +1,36 @@
-// Compiles for a launch that does not happen, with no GPU.
+// Compiles for launches that do not happen, with no GPU.
 #pragma once
 
+#include "runtime/binding/Binding.h"
 #include "runtime/launch/Program.h"
 
 namespace tile::rt {
 
-/// One `kernel` of such a launch, in its default configuration.
-struct OfflineCode {
-  const Kernel &kernel;
-  CodeRequest request;
-  const Code &code;
+/// The GPU that is compiled for.
+struct OfflineSite {
+  Target target;
+  Emit emit = Emit::Ptx;
+  /// As `Gpu::kind`, to take in the winners stored for it; else empty.
+  std::string gpuKind;
+  /// An H100's by default. No code depends on it, but the scratch tensors of a `host` may.
+  int smCount = 132;
 };
 
-/// The tensors are taken to be contiguous, aligned and disjoint, and all passed but those that
-/// `absent` names. A `kernel` gives one result, and a `host` one for each call.
-std::vector<OfflineCode> compileOffline(Kernel &kernel, std::span<const std::string> absent,
-                                        const Target &target, Emit emit);
+/// What such a launch looks up.
+struct OfflineResult {
+  struct Compiled {
+    CodeRequest request;
+    const Code *code;
+  };
+
+  /// Each call of a `kernel`, in order, in its default configuration.
+  std::vector<Compiled> defaults;
+  /// Winners, and candidates that were pruned on the way to a default.
+  std::vector<Compiled> others;
+  std::map<Key, std::string> tunings;
+};
+
+/// `frame` comes from `bindAssumed`.
+OfflineResult compileOffline(Kernel &kernel, Frame &frame, const OfflineSite &site);
 
 } // namespace tile::rt

@@ -8,9 +8,8 @@ namespace tile::rt {
 
 class Program {
 public:
-  template <typename... Source>
-  explicit Program(std::shared_ptr<Context> context, Source &&...source)
-      : module(std::move(context), std::forward<Source>(source)...), code(module) {}
+  Program(std::shared_ptr<Context> context, SourceFile root)
+      : module(std::move(context), std::move(root)), code(module) {}
 
   /// It lives as long as the program.
   Kernel &kernel(const Entry &entry, const KernelOptions &options);

@@ -44,16 +44,15 @@ std::string locate(const Reference &reference, const SourcePosition &position) {
 } // namespace
 
 SourceFile readSource(const std::string &path) {
-  std::optional<std::string> text = readFile(path, maxSourceBytes);
+  // Only a plain file is read up to a bundle's size, since a device may have no end.
+  std::optional<std::string> text = readFile(path, isFile(path) ? maxBundleBytes : maxSourceBytes);
   if (text)
     return {path, std::move(*text)};
-  int reason = errno;
-  if (std::string installed = fs::path(kernelFolder()) / path;
-      reason == ENOENT && isFile(installed))
-    return readSource(installed);
-  errno = reason;
-  fail(TILE_ERROR_NOT_FOUND, "cannot read '", path, "': ",
-       reason == EFBIG ? "a source file may have up to " + byteSize(maxSourceBytes) : errnoText());
+  std::string reason = errnoText();
+  if (errno == ENOENT)
+    if (std::string installed = fs::path(kernelFolder()) / path; isFile(installed))
+      return readSource(installed);
+  fail(TILE_ERROR_NOT_FOUND, "cannot read '", path, "': ", reason);
 }
 
 Sources loadSources(Context &context, SourceFile root) {
@@ -61,6 +60,9 @@ Sources loadSources(Context &context, SourceFile root) {
   Sources sources{std::move(root)};
   std::vector<bool> isTile{true};
   for (size_t i = 0; i < sources.size(); ++i) {
+    if (sources[i].text.size() > maxSourceBytes)
+      fail(TILE_ERROR_SOURCE, sources[i].path, ":1:1: error: a source file may have up to ",
+           byteSize(maxSourceBytes));
     if (!isTile[i])
       continue;
     for (const Reference &reference : referencesOf(context, sources[i].text)) {

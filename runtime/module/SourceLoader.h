@@ -6,6 +6,7 @@
 namespace tile::rt {
 
 constexpr size_t maxSourceBytes = 16 << 20;
+constexpr size_t maxBundleBytes = 1 << 30;
 constexpr size_t maxSourceFiles = 1024;
 
 /// A path that names no file is also tried among the installed kernels.

@@ -1,10 +1,12 @@
 #include "runtime/support/Process.h"
 
 #include <cerrno>
+#include <csignal>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <thread>
 #include <unistd.h>
 
 namespace tile::rt {
@@ -21,10 +23,23 @@ std::string contents(const Descriptor &file) {
   return readAll(file).value_or("");
 }
 
+/// Leaves the child to be waited for.
+bool endsWithin(pid_t child, std::chrono::milliseconds limit) {
+  using namespace std::chrono;
+  for (auto deadline = steady_clock::now() + limit; steady_clock::now() < deadline;) {
+    siginfo_t state{};
+    if (waitid(P_PID, child, &state, WEXITED | WNOHANG | WNOWAIT) != 0 || state.si_pid != 0)
+      return true;
+    std::this_thread::sleep_for(2ms);
+  }
+  return false;
+}
+
 } // namespace
 
 std::optional<ProcessResult> runProcess(const std::vector<std::string> &command,
-                                        std::string_view input) {
+                                        std::string_view input,
+                                        std::optional<std::chrono::milliseconds> timeLimit) {
   Descriptor in = memoryFile();
   Descriptor out = memoryFile();
   Descriptor printed = memoryFile();
@@ -53,12 +68,15 @@ std::optional<ProcessResult> runProcess(const std::vector<std::string> &command,
   if (!started)
     return std::nullopt;
 
+  bool timedOut = timeLimit && !endsWithin(child, *timeLimit);
+  if (timedOut)
+    kill(child, SIGKILL);
   // A host that ignores SIGCHLD makes the wait fail once the child has ended. The status is then
   // lost, and callers go by the output.
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
-  return ProcessResult{status == 0, contents(out), contents(printed)};
+  return ProcessResult{status == 0, timedOut, contents(out), contents(printed)};
 }
 
 } // namespace tile::rt

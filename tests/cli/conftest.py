@@ -42,11 +42,14 @@ class Tilec:
     def __init__(self, program, folder):
         self.program = program
         self.folder = folder
+        self.started = []
         self.env = os.environ | {"TILE_CACHE_DIR": str(folder / "cache")}
 
     def start(self, *args, **env):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        return subprocess.Popen([self.program, *args], cwd=self.folder, env=self.env | env, **pipes)
+        command = [self.program, *args]
+        self.started.append(subprocess.Popen(command, cwd=self.folder, env=self.env | env, **pipes))
+        return self.started[-1]
 
     @staticmethod
     def finish(process, status=0):
@@ -72,7 +75,15 @@ def tilec(prefix, tmp_path):
     command = Tilec(prefix / "bin/tilec", tmp_path)
     for name, text in SOURCES.items():
         command.write(name, text)
-    return command
+    yield command
+    for process in command.started:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture
+def faulty_compiler(prefix):
+    return {"TILE_COMPILER_LIBRARY": str(prefix / "lib/libtile-faulty-compiler.so")}
 
 
 @pytest.fixture

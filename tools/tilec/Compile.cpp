@@ -13,7 +13,8 @@ namespace {
 
 /// An entry that another run stored may have no cubin, or name another path in its line info.
 Settings withoutCache(bool assembles) {
-  Settings settings = resolveSettings({.cache_dir = "", .read_only_cache_dirs = ""});
+  Settings settings =
+      resolveSettings({.cache_dir = "", .read_only_cache_dirs = "", .redis_url = ""});
   if (!assembles)
     settings.assembler = "driver";
   else if (settings.assembler == "driver")
@@ -86,6 +87,16 @@ void printRemarks(const Artifact &artifact, const Sources &sources) {
   }
 }
 
+using Compiled = OfflineResult::Compiled;
+
+std::vector<Compiled> compileDefaults(Session &session, const CompileOptions &options, Emit emit) {
+  Kernel &kernel = session.kernel();
+  Frame frame;
+  kernel.interface.open(frame);
+  bindAssumed(kernel.interface, frame, {options.absent, options.transposed});
+  return compileOffline(kernel, frame, {targetNamed(options.architecture), emit}).defaults;
+}
+
 } // namespace
 
 void check(const Selection &selection) { Session session(selection, withoutCache(false)); }
@@ -95,32 +106,29 @@ void compile(const CompileOptions &options) {
   if (wantsCubin && options.output.empty() && isatty(STDOUT_FILENO))
     throw UsageError{"a cubin is not text; name a file with -o"};
   Emit emit = options.emit == "tile" ? Emit::Tile : options.emit == "llvm" ? Emit::Llvm : Emit::Ptx;
-  Target target = targetNamed(options.architecture);
   Session session(options.selection, withoutCache(wantsCubin));
-  std::vector<OfflineCode> results = compileOffline(session.kernel(), options.absent, target, emit);
+  std::vector<Compiled> results = compileDefaults(session, options, emit);
 
   if (wantsCubin && results.size() != 1)
     fail(TILE_ERROR_ARGUMENT, "this host makes ", results.size(),
          " calls, and a cubin holds one kernel; name it with -k");
-  if (wantsCubin && results[0].code.cubin.empty())
-    fail(TILE_ERROR_COMPILER, "a cubin needs a ptxas that knows ", target.machine,
+  if (wantsCubin && results[0].code->cubin.empty())
+    fail(TILE_ERROR_COMPILER, "a cubin needs a ptxas that knows ", options.architecture,
          ", and none was found. Install a CUDA toolkit, or set CUDA_HOME.");
-  writeOutput(options.output, join(results, "\n", [&](const OfflineCode &result) {
-                return wantsCubin ? result.code.cubin : result.code.artifact().code;
+  writeOutput(options.output, join(results, "\n", [&](const Compiled &result) {
+                return wantsCubin ? result.code->cubin : result.code->artifact().code;
               }));
 }
 
 void explain(const CompileOptions &options) {
-  Target target = targetNamed(options.architecture);
   Session session(options.selection, withoutCache(true));
   const char *gap = "";
-  for (const OfflineCode &result :
-       compileOffline(session.kernel(), options.absent, target, Emit::Ptx)) {
-    const Artifact &artifact = result.code.artifact();
+  for (const Compiled &result : compileDefaults(session, options, Emit::Ptx)) {
+    const Artifact &artifact = result.code->artifact();
     std::cout << std::exchange(gap, "\n") << result.request.specialization.entry << " for "
-              << target.machine << ": "
+              << result.request.target.machine << ": "
               << Config{result.request.config.values, artifact.knobs}.str() << '\n';
-    printResources(result.code);
+    printResources(*result.code);
     printRemarks(artifact, session.program.module.sources);
   }
 }

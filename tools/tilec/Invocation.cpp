@@ -126,7 +126,7 @@ void Invocation::supply(int port) {
   Tensor tensor = inferTensor(interface, partial, port);
   arrays[port] = interface.ports[port].declared.access == Access::Out
                      ? Array(tensor.type, tensor.extents())
-                     : Array::random(tensor.type, tensor.extents(), seed, port);
+                     : Array::random(tensor.type, tensor.extents(), seed, port, 1'000'003);
 }
 
 void Invocation::upload() {

@@ -40,12 +40,36 @@ void addSelection(CLI::App &command, Selection &selection) {
                    "Keeps asserts on the GPU; finds conflicts between blocks on the CPU");
 }
 
+void addLayouts(CLI::App &command, std::vector<std::string> &absent,
+                std::vector<std::string> &transposed) {
+  addRepeated(command, "--without", absent, "NAME", "Leaves out an optional parameter");
+  addRepeated(command, "--transposed", transposed, "NAME",
+              "Takes a tensor to be a view with its last two axes swapped");
+}
+
+void addInputs(CLI::App &command, std::vector<std::string> &inputs, uint64_t &seed) {
+  command.add_option("ARGUMENTS", inputs, "x=in.npy  w='[1,2,3]'  q=random:64x128  eps=1e-6")
+      ->check(isAssignment())
+      ->type_name("");
+  command.add_option("--seed", seed, "Of the random inputs")->capture_default_str();
+}
+
+void addFormat(CLI::App &command, std::string &format) {
+  command.add_option("--format", format)
+      ->check(CLI::IsMember({"table", "csv", "json"}))
+      ->capture_default_str();
+}
+
+CLI::Option *addOutput(CLI::App &command, std::string &path, const char *help) {
+  return command.add_option("-o,--output", path, help)->type_name("OUT");
+}
+
 void addTarget(CLI::App &command, CompileOptions &options) {
   addSelection(command, options.selection);
   command.add_option("--arch", options.architecture, "The GPU architecture")
       ->capture_default_str()
       ->type_name("SM");
-  addRepeated(command, "--without", options.absent, "NAME", "Leaves out an optional parameter");
+  addLayouts(command, options.absent, options.transposed);
 }
 
 void addCheck(CLI::App &app) {
@@ -62,8 +86,7 @@ void addCompile(CLI::App &app) {
   command->add_option("--emit", options->emit, "What to write")
       ->check(CLI::IsMember({"tile", "llvm", "ptx", "cubin"}))
       ->capture_default_str();
-  command->add_option("-o,--output", options->output, "Where to write it, if not to stdout")
-      ->type_name("OUT");
+  addOutput(*command, options->output, "Where to write it, if not to stdout");
   command->callback([=] { compile(*options); });
 }
 
@@ -79,16 +102,96 @@ void addRun(CLI::App &app) {
   auto options = std::make_shared<RunOptions>();
   CLI::App *command = app.add_subcommand("run", "Runs a kernel, and prints or saves its outputs");
   addSelection(*command, options->selection);
-  command
-      ->add_option("ARGUMENTS", options->inputs, "x=in.npy  w='[1,2,3]'  q=random:64x128  eps=1e-6")
-      ->check(isAssignment())
-      ->type_name("");
+  addInputs(*command, options->inputs, options->seed);
   command->add_option("--device", options->device, "cpu, cuda or cuda:N; a GPU if there is one");
   addRepeated(*command, "--save", options->saves, "NAME=FILE", "Saves an output as .npy")
       ->check(isAssignment());
-  command->add_option("--seed", options->seed, "Of the random inputs")->capture_default_str();
+
   command->add_flag("--counters", options->counters, "Prints the runtime's counters to stderr");
   command->callback([=] { run(*options); });
+}
+
+void addBench(CLI::App &app) {
+  auto options = std::make_shared<BenchOptions>();
+  CLI::App *command = app.add_subcommand("bench", "Times a kernel on a GPU over a sweep of shapes");
+  command->footer("-D takes lists and ranges: -D T=f16,bf16 -D M,N=256..8192 -D K=64..512:64.\n"
+                  "A range doubles unless it has a step.");
+  addSelection(*command, options->selection);
+  addInputs(*command, options->inputs, options->seed);
+  command->add_option("--device", options->device, "cuda or cuda:N");
+  command->add_option("--runs", options->runs, "How many runs each median is of")
+      ->check(CLI::Range(1, 1'000'000))
+      ->capture_default_str();
+  command->add_flag("--trials", options->trials, "Tunes anew, and lists each configuration tried");
+  addFormat(*command, options->format);
+  addOutput(*command, options->output, "Where to write the results, if not to stdout");
+  command->callback([=] { bench(*options); });
+}
+
+void addBuild(CLI::App &app) {
+  auto options = std::make_shared<BuildOptions>();
+  CLI::App *command = app.add_subcommand("build", "Compiles ahead, into a bundle; needs no GPU");
+  addFile(*command, options->file);
+  addRepeated(*command, "-k,--kernel", options->kernels, "NAME", "An entry point; all by default");
+  addRepeated(*command, "-D,--define", options->pins, "NAME=VALUES",
+              "What to cover: T=f16,bf16  M=1..4096  K=64..8192:64")
+      ->check(isAssignment());
+  addRepeated(*command, "--arch", options->architectures, "SM,...", "sm_90a by default")
+      ->delimiter(',');
+  addLayouts(*command, options->absent, options->transposed);
+  addOutput(*command, options->output, "The bundle")->required();
+  command->add_option("--depfile", options->depfile, "Lists the files read, for make or ninja")
+      ->type_name("FILE");
+  command->callback([=] { build(*options); });
+}
+
+void addCache(CLI::App &app) {
+  CLI::App *cache = app.add_subcommand("cache", "Shows and tends the cache on disk");
+  cache->require_subcommand(1);
+  auto format = std::make_shared<std::string>("table");
+  auto text = std::make_shared<std::string>();
+  addFormat(*cache->add_subcommand("list", "Lists the tuning results")->callback([=] {
+    listCache(*format);
+  }),
+            *format);
+  cache->add_subcommand("stats", "Shows the folder and its size")->callback(showCacheStats);
+  cache->add_subcommand("prune", "Removes the entries that were used longest ago")
+      ->callback([=] { pruneCache(*text); })
+      ->add_option("--size", *text, "What may remain, such as 500M; the cap by default");
+  cache->add_subcommand("clear", "Removes every entry")->callback([] { pruneCache("0"); });
+  cache->add_subcommand("export", "Writes the tuning results to a file")
+      ->callback([=] { exportTunings(*text); })
+      ->add_option("FILE", *text)
+      ->required();
+  cache->add_subcommand("import", "Adds the tuning results of such a file")
+      ->callback([=] { importTunings(*text); })
+      ->add_option("FILE", *text)
+      ->required();
+}
+
+void addServe(CLI::App &app) {
+  auto options = std::make_shared<ServeOptions>();
+  CLI::App *command = app.add_subcommand("serve", "Compiles for this user's other processes");
+  command->add_option("SOCKET", options->socket, "Where to listen; clients set TILE_SERVICE to it")
+      ->envname("TILE_SERVICE")
+      ->required();
+  command
+      ->add_option("-j,--jobs", options->jobs, "Compiles at a time; one for each core by default")
+      ->check(CLI::Range(1, 1024));
+  command->add_option("--time-limit", options->timeLimitSeconds, "Seconds for one compile")
+      ->check(CLI::Range(1, 540))
+      ->capture_default_str();
+  command->add_option("--max-request", options->maxRequest, "The largest request")
+      ->capture_default_str();
+  command->callback([=] { serve(*options); });
+
+  auto words = std::make_shared<std::vector<std::string>>();
+  app.add_subcommand("serve-one")
+      ->group("")
+      ->callback([=] { serveOne(words->at(0), words->at(1)); })
+      ->add_option("COMPILER", *words)
+      ->expected(2)
+      ->required();
 }
 
 int report(std::string_view message, int status) {
@@ -105,7 +208,8 @@ int main(int argc, char **argv) {
     app.set_version_flag("--version", rt::cat("tilec ", TILE_VERSION_MAJOR, '.', TILE_VERSION_MINOR,
                                               '.', TILE_VERSION_PATCH));
     app.require_subcommand(0, 1);
-    for (auto add : {addCheck, addCompile, addRun, addExplain})
+    for (auto add :
+         {addCheck, addCompile, addRun, addBench, addExplain, addBuild, addCache, addServe})
       add(app);
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) {

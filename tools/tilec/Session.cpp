@@ -26,6 +26,15 @@ std::pair<std::string, std::string> splitAssignment(const std::string &text) {
   return {text.substr(0, sign), text.substr(sign + 1)};
 }
 
+std::map<Key, Tuning> tuningsIn(DiskStore &store) {
+  std::map<Key, Tuning> tunings;
+  for (const DiskStore::File &file : store.list())
+    if (file.key.kind == Key::Kind::Tuning)
+      if (std::optional<Tuning> tuning = decodeTuning(store.peek(file.key).value_or("")))
+        tunings[file.key] = *tuning;
+  return tunings;
+}
+
 void writeOutput(const std::string &path, std::string_view data) {
   if (path.empty() || path == "-") {
     std::cout << data;

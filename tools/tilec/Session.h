@@ -1,6 +1,7 @@
 // What most subcommands start with: a loaded file, and the kernel that the options select.
 #pragma once
 
+#include "runtime/cache/DiskStore.h"
 #include "runtime/launch/Program.h"
 #include "tools/tilec/Commands.h"
 
@@ -22,6 +23,8 @@ public:
 
 /// "NAME=VALUE", which the command line has already checked.
 std::pair<std::string, std::string> splitAssignment(const std::string &text);
+
+std::map<Key, Tuning> tuningsIn(DiskStore &store);
 
 /// To stdout where `path` is empty or "-".
 void writeOutput(const std::string &path, std::string_view data);

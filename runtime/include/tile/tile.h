@@ -97,6 +97,8 @@ typedef struct tile_context_options {
   tile_policy policy;               /* TILE_TUNE */
   tile_log_callback log;            /* Gets every message. Without it, TILE_LOG picks for stderr. */
   void *log_user;
+  const char *service_socket; /* TILE_SERVICE: where `tilec serve` listens. "" is none. */
+  const char *redis_url;      /* TILE_REDIS: a cache that machines share. "" is none. */
 } tile_context_options;
 
 /* `options` may be NULL. No CUDA call is made before the first launch on a GPU. */
@@ -114,10 +116,15 @@ TILE_API tile_status tile_context_counter(const tile_context *context, const cha
 
 typedef struct tile_module tile_module;
 
-/* Reads and checks the file and all that it imports. Later edits do not reach the module. */
+/* Reads and checks the file and all that it imports. Later edits do not reach the module. A path
+ * that names no file is tried among the installed kernels.
+ *
+ * The file may also be a bundle from `tilec build`. Where the context's policy is TUNE, that of a
+ * bundle's kernels is CACHED. */
 TILE_API tile_status tile_module_load(tile_context *context, const char *path,
                                       tile_module **module);
-/* `path` names the text in messages, and imports are relative to it. It may be NULL. */
+/* `path` names the text in messages, and imports are relative to it. It may be NULL. The text may
+ * also be a bundle. */
 TILE_API tile_status tile_module_from_source(tile_context *context, const char *text, size_t size,
                                              const char *path, tile_module **module);
 TILE_API void tile_module_destroy(tile_module *module);

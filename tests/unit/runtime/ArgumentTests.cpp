@@ -184,7 +184,7 @@ TEST_F(Argument, WrongSourceNamesItsPlace) {
   EXPECT_THAT(tile_last_error(), HasSubstr("b.tile:2:"));
   EXPECT_THAT(load(folder / "c.tile"), Fails(TILE_ERROR_NOT_FOUND, "No such file"));
   EXPECT_THAT(load(folder), Fails(TILE_ERROR_NOT_FOUND, "Is a directory"));
-  EXPECT_THAT(load("/dev/zero"), Fails(TILE_ERROR_NOT_FOUND, "may have up to 16.0 MiB"));
+  EXPECT_THAT(load("/dev/zero"), Fails(TILE_ERROR_NOT_FOUND, "File too large"));
 }
 
 TEST_F(Argument, WrongSettingIsNamed) {
