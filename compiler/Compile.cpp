@@ -35,6 +35,33 @@ LogicalResult runPasses(KernelOp kernel) {
   return verify(kernel);
 }
 
+/// Overlapping needs two stages. Where they do not fit and none were asked for, one still may.
+LogicalResult fitPasses(KernelOp &kernel, std::vector<Remark> &remarks) {
+  if (Settings(kernel).knob("stages"))
+    return runPasses(kernel);
+  OwningOpRef<KernelOp> spare = kernel.clone();
+  std::optional<Diagnostic> error;
+  {
+    ScopedDiagnosticHandler holdBack(kernel.getContext(), [&](Diagnostic &diagnostic) {
+      if (diagnostic.getSeverity() != DiagnosticSeverity::Error)
+        return failure();
+      error.emplace(std::move(diagnostic));
+      return success();
+    });
+    if (succeeded(runPasses(kernel)))
+      return success();
+  }
+  if (Settings(kernel).knob("stages").value_or(1) == 1) {
+    kernel.getContext()->getDiagEngine().emit(std::move(*error));
+    return failure();
+  }
+  remarks.clear();
+  OpBuilder(kernel).insert(*spare);
+  std::exchange(kernel, spare.release()).erase();
+  Settings(kernel).setKnob("stages", 1);
+  return runPasses(kernel);
+}
+
 void addRemark(std::vector<Remark> &remarks, Location location, std::string text) {
   std::vector<SourcePosition> positions = positionsOf(location);
   if (positions.empty())
@@ -96,12 +123,12 @@ std::optional<Artifact> compile(KernelOp kernel, const CompileRequest &request,
     settings.setKnob(name, value);
   if (!request.specialization.check)
     kernel.walk([](AssertOp op) { op.erase(); });
-  if (failed(runPasses(kernel)))
+  if (failed(fitPasses(kernel, remarks)))
     return std::nullopt;
 
   Artifact artifact = generateCode(kernel, request.emit);
   artifact.remarks = std::move(remarks);
-  artifact.alternatives = settings.alternatives();
+  artifact.alternatives = Settings(kernel).alternatives();
   for (Knobs &alternative : artifact.alternatives)
     alternative.insert(request.knobs.begin(), request.knobs.end());
   return artifact;

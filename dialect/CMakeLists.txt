@@ -12,6 +12,7 @@ tile_tablegen(dialect/TypeDefs.h.inc Ops.td -gen-typedef-decls)
 tile_tablegen(dialect/TypeDefs.cpp.inc Ops.td -gen-typedef-defs)
 tile_tablegen(dialect/Ops.h.inc Ops.td -gen-op-decls)
 tile_tablegen(dialect/Ops.cpp.inc Ops.td -gen-op-defs)
+tile_tablegen(docs/dialect.md Ops.td -gen-dialect-doc -dialect=tile)
 add_custom_target(tile-dialect-generated DEPENDS ${TILE_GENERATED})
 
 add_library(

@@ -5,6 +5,9 @@ add_subdirectory(unit/simulator)
 add_subdirectory(unit/runtime)
 if(TILE_BUILD_COMPILER)
   add_subdirectory(unit/frontend)
+  add_subdirectory(unit/layout)
+  add_test(NAME lit COMMAND ${LLVM_TOOLS_BINARY_DIR}/lit -sv ${CMAKE_CURRENT_SOURCE_DIR}/lit
+                            -Dbuild=${PROJECT_BINARY_DIR} -Dllvm_tools=${LLVM_TOOLS_BINARY_DIR})
 endif()
 
 option(TILE_FUZZ "Build the libFuzzer targets" OFF)
@@ -26,6 +29,8 @@ endforeach()
 add_library(tile-faulty-compiler MODULE cli/FaultyCompiler.c)
 target_compile_definitions(tile-faulty-compiler PRIVATE
   REAL_COMPILER="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libtile-compiler.so")
+tile_pytest(assembly tests/assembly)
+set_property(TEST assembly APPEND PROPERTY ENVIRONMENT TILE_TEST_PTXAS=${TILE_PTXAS})
 tile_pytest(cli tests/cli)
 tile_pytest(python tests/python)
 tile_pytest(language-doc tests/test_language_doc.py)

@@ -70,13 +70,13 @@ public:
   }
 
   void read(SmallVector<Run> runs) {
-    e.claimScratch(op, everyBlock);
+    auto synchronise = [&] { staging.staysInWarp ? e.syncWarp() : e.barrier(everyBlock); };
     for (int64_t begin = 0; begin < staging.elements; begin += staging.elementsPerRound) {
-      if (begin > 0)
-        e.barrier(everyBlock);
+      if (begin > 0 || !op->hasAttr(freshAttribute))
+        synchronise();
       for (const auto &[run, crosses] : writes)
         e.storeShared(addressOf(run, begin), run.values, isInRound(run, begin), crosses);
-      e.barrier(everyBlock);
+      synchronise();
       for (Run &run : runs)
         run.values =
             e.load(Space::Shared, addressOf(run, begin), type, isInRound(run, begin), run.values);

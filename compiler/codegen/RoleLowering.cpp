@@ -50,7 +50,7 @@ void lowerConsumer(Emitter &e, Region &consumer) {
 void lower(Emitter &e, RolesOp op) {
   int64_t warps = e.settings.warps();
   bool allWarps = needsAllWarps(op.getProducer());
-  int64_t few = (warps > 8 ? 32 : 40) + (allWarps ? 32 : 0);
+  int64_t few = allWarps ? copyingRegisters : drivingRegisters;
   int64_t many = consumerRegisters(warps, warpsPerGroup, few);
   bool reallocate = e.target.wgmma && warps % warpsPerGroup == 0 &&
                     many > consumerRegisters(warps, warpsPerGroup, 0);

@@ -168,6 +168,7 @@ void copyByEngine(Emitter &e, CopyInOp op, Reg full, Reg edge, Reg edgePhase) {
 }
 
 void lower(Emitter &e, CopyOutOp op) {
+  remark(op) << "stored by TMA";
   const Layout &layout = layoutOf(op.getValue());
   SharedType buffer = copyOutBuffer(op.getValue().getType());
   int64_t columns = buffer.getColumns();

@@ -44,8 +44,10 @@ public:
       privateBytes += isPrivate ? bytes : 0;
       if (isPrivate && loopDepth(op) == 0)
         op->setAttr(freshAttribute, UnitAttr::get(op->getContext()));
-      // The producer's ops run at any time of the consumer's.
-      place(op, bytes, isPrivate || isInProducer(op) ? Interval{0, INT64_MAX} : lifetime(op));
+      // Without barriers, an op may run at any time of another role's or warp's.
+      std::optional<Staging> staging = stagingOf(op);
+      bool unordered = isPrivate || isInProducer(op) || (staging && staging->staysInWarp);
+      place(op, bytes, unordered ? Interval{0, INT64_MAX} : lifetime(op));
     }
     return top;
   }
@@ -94,17 +96,50 @@ int fillDepth(RingOp ring) {
   return 0;
 }
 
+/// Whether the ring only saves threads the wait for a load, which one slot already does.
+bool onlyPrefetches(RingOp ring) {
+  return llvm::all_of(ring->getUsers(), [](Operation *user) {
+    return llvm::all_of(user->getUsers(), llvm::IsaPred<FromSharedOp>);
+  });
+}
+
+/// What a kernel can do without, to leave its operands more stages.
+struct Comforts {
+  bool stagedStores;
+  bool deepPrefetch;
+};
+
 /// The rings of the innermost loops share the `stages` knob. An outer ring that is filled again
 /// gets a second slot if there is room for it, and any other has one.
-class RingSizer {
+class Planner {
 public:
-  RingSizer(KernelOp kernel, int64_t taken) : rings(kernel.getOps<RingOp>()), taken(taken) {
+  Planner(KernelOp kernel, int64_t scratch)
+      : settings(kernel), rings(kernel.getOps<RingOp>()), scratch(scratch) {
+    kernel.walk([&](CopyOutOp op) { stores.push_back(op); });
     for (RingOp ring : rings)
       innermost = std::max(innermost, fillDepth(ring));
   }
 
   bool hasStages() const { return innermost > 0; }
-  bool streams(RingOp ring) const { return hasStages() && fillDepth(ring) == innermost; }
+
+  /// Gives up as little as leaves room for `stages`, or for as many as can be had.
+  void economise(int64_t limit, int64_t stages) {
+    std::pair<int64_t, Comforts> best{-1, {}};
+    for (Comforts option : {Comforts{true, true}, {true, false}, {false, true}, {false, false}}) {
+      comforts = option;
+      if (int64_t fitting = mostStages(limit, stages); fitting > best.first)
+        best = {fitting, option};
+    }
+    comforts = best.first > 0 ? best.second : Comforts{};
+    if (comforts.stagedStores)
+      return;
+    for (CopyOutOp op : std::exchange(stores, {})) {
+      remark(op) << "no TMA, because its buffers do not fit in shared memory";
+      OpBuilder builder(op);
+      StoreOp::create(builder, op.getLoc(), op.getSource(), op.getAxisIndices(), op.getValue());
+      op.erase();
+    }
+  }
 
   int64_t fewestStages() const {
     int64_t stages = 1;
@@ -115,7 +150,13 @@ public:
 
   /// Sets the depths and offsets, and gives the bytes that the kernel then needs.
   int64_t layOut(int64_t stages, bool doubleOuter) {
-    int64_t end = taken;
+    int64_t end = scratch;
+    if (comforts.stagedStores && !stores.empty()) {
+      end = alignTo(end, swizzleAlignment);
+      for (CopyOutOp op : stores)
+        setOffset(op, offsetAttribute, end);
+      end += settings.warps() * 2 * copyOutBufferBytes;
+    }
     for (RingOp ring : rings) {
       int64_t outer = doubleOuter && fillDepth(ring) > 0 ? 2 : 1;
       ring.setDepth(streams(ring) ? stages : std::max<int64_t>(outer, ring.getMinDepth()));
@@ -139,9 +180,17 @@ public:
   }
 
 private:
+  bool streams(RingOp ring) const {
+    return hasStages() && fillDepth(ring) == innermost &&
+           (comforts.deepPrefetch || !onlyPrefetches(ring));
+  }
+
+  Settings settings;
   SmallVector<RingOp> rings;
-  int64_t taken;
+  SmallVector<CopyOutOp> stores;
+  int64_t scratch;
   int innermost = 0;
+  Comforts comforts{};
 };
 
 } // namespace
@@ -151,27 +200,25 @@ LogicalResult allocateShared(KernelOp kernel) {
   int64_t bytes = ScratchAllocator().run(kernel);
   if (settings.teams() > 1)
     settings.setNumber("team_bytes", bytes);
-  bytes *= settings.teams();
-
-  int64_t copyOutBegin = alignTo(bytes, swizzleAlignment);
-  kernel.walk([&](CopyOutOp op) {
-    setOffset(op, offsetAttribute, copyOutBegin);
-    bytes = copyOutBegin + settings.warps() * 2 * copyOutBufferBytes;
-  });
 
   int64_t limit = settings.target().sharedBytes;
-  RingSizer sizer(kernel, bytes);
-  int64_t fitting = sizer.mostStages(limit, deepestByDefault);
+  Planner planner(kernel, bytes * settings.teams());
+  planner.economise(limit, settings.knob("stages").value_or(2));
+  int64_t fitting = planner.mostStages(limit, deepestByDefault);
   int64_t stages = 1;
-  if (sizer.hasStages()) {
-    // With half of the memory, two small blocks share a multiprocessor.
-    int64_t halved = settings.threads() <= 256 ? sizer.mostStages(limit / 2, deepestByDefault) : 0;
-    int64_t preferred = std::max(fitting, sizer.fewestStages());
-    stages = settings.decide("stages", preferred, {halved >= 2 ? halved : preferred});
+  int64_t room = limit;
+  if (planner.hasStages()) {
+    // With half of the memory, two small blocks share a multiprocessor and hide each other's waits.
+    int64_t half = limit / 2 - swizzleAlignment;
+    int64_t halved = settings.threads() <= 256 ? planner.mostStages(half, deepestByDefault) : 0;
+    int64_t whole = std::max(fitting, planner.fewestStages());
+    stages = settings.decide("stages", halved >= 3 ? halved : whole,
+                             {whole, halved >= 2 ? halved : whole});
+    room = stages <= halved ? half : limit;
   }
-  bytes = sizer.layOut(stages, /*doubleOuter=*/true);
-  if (bytes > limit)
-    bytes = sizer.layOut(stages, /*doubleOuter=*/false);
+  bytes = planner.layOut(stages, /*doubleOuter=*/true);
+  if (bytes > room)
+    bytes = planner.layOut(stages, /*doubleOuter=*/false);
   settings.setNumber("shared_bytes", bytes);
   if (bytes <= limit)
     return success();
@@ -180,8 +227,8 @@ LogicalResult allocateShared(KernelOp kernel) {
   error << "this configuration needs " << bytes << " bytes of shared memory, and "
         << StringRef(settings.target().name) << " has " << limit << "; ";
   if (fitting > 0)
-    return error << "stages=" << sizer.mostStages(limit, stages) << " would fit";
-  if (sizer.fewestStages() > 1 && sizer.layOut(1, false) <= limit)
+    return error << "stages=" << planner.mostStages(limit, stages) << " would fit";
+  if (planner.fewestStages() > 1 && planner.layOut(1, false) <= limit)
     return error << "stages=1 would fit";
   return error << "tiles of 1/" << llvm::PowerOf2Ceil(llvm::divideCeil(bytes, limit))
                << " the size would fit";

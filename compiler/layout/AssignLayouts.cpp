@@ -1,7 +1,7 @@
 // Layouts spread outwards from the ops that care most: products first, then the largest accesses.
 // The first layout to reach an op stays. A tile that is computed from coordinates and scalars alone
 // takes no part, and is computed again in each layout that wants it. Any other tile that meets a
-// different need is converted.
+// different need is loaded again if it can be, and otherwise converted.
 #include "compiler/Passes.h"
 #include "compiler/analysis/AccessFacts.h"
 #include "compiler/analysis/Carried.h"
@@ -36,6 +36,19 @@ bool hasOwnLayout(Operation *op) {
 Layout anyLayout(Value value) {
   Operation *op = value.getDefiningOp();
   return plainLayout(op ? op : value.getParentRegion()->getParentOp(), shapeOf(value));
+}
+
+/// Whether the tile is a load, perhaps cast or reshaped, that can as well be done in this layout.
+bool canReload(Value value, const Layout &layout, int depth = 0) {
+  Operation *op = value.getDefiningOp();
+  if (auto load = dyn_cast_if_present<LoadOp>(op))
+    return isUnchanging(tensorOf(load)) && tolerates(op, layout) &&
+           llvm::none_of(op->getOperands(), isTile);
+  if (depth > 4 || !isa_and_present<MapOp, ReshapeOp, BroadcastOp>(op) ||
+      op->getNumOperands() != 1 || !isTile(op->getOperand(0)) || !tolerates(op, layout))
+    return false;
+  std::optional<Layout> source = operandLayout(op->getOpOperand(0), layout);
+  return source && canReload(op->getOperand(0), *source, depth + 1);
 }
 
 /// What a layout is given to: an op, or a variable of a loop or a branch.
@@ -185,7 +198,7 @@ private:
     OpBuilder builder(kernel.getContext());
     builder.setInsertionPointAfterValue(value);
     Operation *version = nullptr;
-    if (isFree(value)) {
+    if (isFree(value) || canReload(value, layout)) {
       version = builder.clone(*value.getDefiningOp());
       version->getResult(0).setType(type);
       adaptOperands(version, layout);

@@ -24,6 +24,11 @@ AccessOp tensorAccess(Operation *op) {
   return isa<ExtractOp>(op) ? AccessOp() : dyn_cast<AccessOp>(op);
 }
 
+bool isCostly(Operation *op) {
+  auto map = dyn_cast<MapOp>(op);
+  return isa<ScanOp>(op) || (map && map.getFn() >= Fn::Exp && map.getFn() <= Fn::Erf);
+}
+
 } // namespace
 
 ArrayRef<int64_t> workShape(Operation *op) {
@@ -107,6 +112,9 @@ bool isReplicated(Operation *op, const Layout &layout) {
 }
 
 bool tolerates(Operation *op, const Layout &layout) {
+  // A vector along an accumulator's columns is held many times over. Better to compute it once.
+  if (isCostly(op) && layout.registers() >= 8)
+    return layout.registers() < 8 * plainLayout(op, workShape(op)).registers();
   AccessOp access = tensorAccess(op);
   int64_t axis = access ? contiguousAxis(access) : -1;
   // A conversion would cost a small tile, or an accumulator, more than the scattering does.

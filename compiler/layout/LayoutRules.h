@@ -22,7 +22,8 @@ Layout preferredLayout(mlir::Operation *op, ScalarFacts &facts);
 /// For a tile that nothing constrains, in the role that runs `op`.
 Layout plainLayout(mlir::Operation *op, llvm::ArrayRef<int64_t> shape);
 
-/// False for an access to a tensor that the layout would scatter over memory.
+/// False for an access that the layout would scatter over memory, and for costly arithmetic that it
+/// would repeat in many threads.
 bool tolerates(mlir::Operation *op, const Layout &layout);
 
 /// Whether the digits begin as those of a tensor core's accumulator do.

@@ -1,7 +1,8 @@
 #include "compiler/layout/Scratch.h"
 #include "compiler/analysis/AccessFacts.h"
+#include "compiler/analysis/Carried.h"
 #include "compiler/layout/LayoutRules.h"
-#include "compiler/target/Target.h"
+#include "compiler/target/Settings.h"
 
 using namespace mlir;
 
@@ -27,6 +28,30 @@ Staging stage(Type type, bool padRows) {
   return staging;
 }
 
+/// Each warp digit, with the distance along its axis from one of its values to the next.
+std::vector<std::tuple<int, int64_t, int64_t, int64_t>> warpDigits(const Layout &layout) {
+  std::vector<std::tuple<int, int64_t, int64_t, int64_t>> list;
+  for (int axis = 0; axis < layout.rank(); ++axis) {
+    int64_t weight = 1;
+    for (const Digit &digit : layout.digits(axis)) {
+      if (digit.level == Level::Warp)
+        list.emplace_back(axis, weight, digit.size, digit.stride);
+      weight *= digit.size;
+    }
+  }
+  return list;
+}
+
+Staging stageConversion(ConvertOp op) {
+  Staging staging = stage(op.getType(), /*padRows=*/true);
+  const Layout &to = layoutOf(op.getType());
+  Settings settings(op);
+  staging.staysInWarp = staging.elements == staging.elementsPerRound && settings.cluster() == 1 &&
+                        to.count(Level::Warp) == settings.warpsAt(op) &&
+                        warpDigits(to) == warpDigits(layoutOf(op.getSource())) && loopDepth(op) > 0;
+  return staging;
+}
+
 int64_t foldBytes(Operation *op, int axis, bool commutative) {
   Layout layout = layoutOf(op->getOperand(0));
   int64_t bytes = 0;
@@ -43,7 +68,9 @@ int64_t foldBytes(Operation *op, int axis, bool commutative) {
 } // namespace
 
 std::optional<Staging> stagingOf(Operation *op) {
-  if (isa<ConvertOp, ConcatOp>(op))
+  if (auto convert = dyn_cast<ConvertOp>(op))
+    return stageConversion(convert);
+  if (isa<ConcatOp>(op))
     return stage(op->getResult(0).getType(), /*padRows=*/true);
   if (auto extract = dyn_cast<ExtractOp>(op))
     return stage(extract.getSource().getType(), /*padRows=*/true);

@@ -11,6 +11,8 @@ struct Staging {
   int64_t elements = 0;
   /// A larger tile passes in several rounds.
   int64_t elementsPerRound = 0;
+  /// No element leaves its warp, so with memory of its own the op needs no block-wide barrier.
+  bool staysInWarp = false;
 };
 
 /// Of an op that moves elements between threads: a conversion, a reshape that is one, a concat, an

@@ -52,7 +52,6 @@ LogicalResult stageStores(KernelOp kernel) {
       remark(store) << "no TMA, because " << reason;
       return;
     }
-    remark(store) << "stored by TMA";
     OpBuilder builder(store);
     CopyOutOp::create(builder, store.getLoc(), store.getSource(), store.getIndices(),
                       store.getLimits(), store.getAlong(), Value(), store.getValue());

@@ -31,8 +31,10 @@ struct Order {
   bool uneven = false;
   /// The axes along which a loop's end moves. Their last points are taken to be the heaviest.
   SmallVector<bool> reversed;
-  /// Whether some operand is shared down the columns of the last two axes.
-  bool sharesColumns = false;
+  /// Whether an operand that a loop streams changes along the last axis, and whether one does not.
+  /// With both, as in a matrix product, a band of rows reads less than as many points of one row.
+  bool streamChanges = false;
+  bool streamRepeats = false;
 };
 
 Order examine(GridOp grid) {
@@ -49,8 +51,9 @@ Order examine(GridOp grid) {
     if (!copy)
       return;
     order.hasRings = true;
-    SmallVector<bool> axes = dependence(grid, copy.getIndices());
-    order.sharesColumns |= rank >= 2 && axes[rank - 1] && !axes[rank - 2];
+    if (rank >= 2 && loopDepth(op) > 0)
+      (dependence(grid, copy.getIndices()).back() ? order.streamChanges : order.streamRepeats) =
+          true;
   });
   order.uneven = llvm::is_contained(dependence(grid, bounds), true);
   order.reversed = dependence(grid, ends);
@@ -99,8 +102,9 @@ LogicalResult flattenGrid(KernelOp kernel) {
   // differ in weight, the hardware's dealing of blocks balances them better.
   bool persistent = order.hasRings ? settings.decide("persistent", !order.uneven, {order.uneven})
                                    : settings.decide("persistent", 0, {});
-  int64_t group = order.sharesColumns ? settings.decide("group", defaultGroup, {8})
-                                      : settings.decide("group", 1, {});
+  int64_t group = order.streamChanges && order.streamRepeats
+                      ? settings.decide("group", defaultGroup, {8, 1})
+                      : settings.decide("group", 1, {});
   if (settings.warps() == 1 && settings.cluster() == 1 && !order.hasRings && !persistent && rank) {
     bool usesShared = grid.walk([](Operation *op) {
                             return isa<ToSharedOp, ExtractOp, ConcatOp, PermuteOp>(op)

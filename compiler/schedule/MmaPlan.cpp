@@ -22,8 +22,8 @@ int64_t largestDivisor(int64_t number, int64_t atMost) {
 }
 
 int64_t widestInstruction(int64_t warps, bool promote) {
-  int64_t registers = consumerRegisters(warps, warpsPerGroup, 40);
-  int64_t widest = registers >= 152 ? 256 : registers >= 96 ? 128 : 64;
+  int64_t registers = consumerRegisters(warps, warpsPerGroup, drivingRegisters);
+  int64_t widest = registers >= 200 ? 256 : registers >= 96 ? 128 : 64;
   // Promotion needs the registers of a second accumulator, for one instruction at a time.
   return promote ? widest / 2 : widest;
 }

@@ -17,6 +17,7 @@ struct Survey {
   SmallVector<MmaOp> products;
   int64_t largestTile = 1;
   int64_t largestFold = 0;
+  int64_t largestSum = 0;
   /// Of the tiles whose elements change threads, which is slow between the blocks of a cluster.
   int64_t largestMoved = 0;
 };
@@ -29,9 +30,11 @@ Survey survey(KernelOp kernel) {
       elements = std::max(elements, elementCount(shapeOf(value)));
     result.largestTile = std::max(result.largestTile, elements);
     auto reshape = dyn_cast<ReshapeOp>(op);
-    if (auto mma = dyn_cast<MmaOp>(op))
+    if (auto mma = dyn_cast<MmaOp>(op)) {
       result.products.push_back(mma);
-    else if (isa<ReduceOp, ScanOp>(op))
+      result.largestSum = std::max(result.largestSum, elementCount(shapeOf(mma.getType())));
+    }
+    if (isa<ReduceOp, ScanOp>(op))
       result.largestFold = std::max(result.largestFold, elements);
     else if (isa<ExtractOp, ConcatOp, PermuteOp>(op) || (reshape && !keepsAxes(reshape)))
       result.largestMoved = std::max(result.largestMoved, elements);
@@ -43,7 +46,9 @@ int64_t warpsForProduct(MmaOp op) {
   int64_t rows = shapeOf(op.getType())[0];
   int64_t elements = elementCount(shapeOf(op.getType()));
   if (!suitsWgmma(op))
-    return elements >= 128 * 128 ? 8 : elements >= 32 * 32 ? 4 : 1;
+    return elements >= 128 * 128                                             ? 8
+           : std::max(elements, elementCount(shapeOf(op.getB()))) >= 32 * 32 ? 4
+                                                                             : 1;
   if (rows % 192 == 0 && rows % 128 != 0)
     return 3 * warpsPerGroup;
   return rows > 64 || elements > 64 * 256 ? 2 * warpsPerGroup : warpsPerGroup;
@@ -55,10 +60,9 @@ void planProducts(Settings &settings, const Survey &found) {
     warps = std::max(warps, warpsForProduct(op));
   while (warps < 8 && found.largestTile > warps * warpSize * 4 * comfortable)
     warps *= 2;
-  SmallVector<int64_t> others;
-  if (warps == 4 || warps == 8)
-    others.push_back(12 - warps);
-  settings.decide("warps", warps, others);
+  // Fewer warps are worth a trial only while their accumulators fit their registers.
+  bool canHalve = warps % 2 == 0 && warps != 12 && found.largestSum <= warps / 2 * warpSize * 128;
+  settings.decide("warps", warps, {warps <= 4 ? 2 * warps : warps, canHalve ? warps / 2 : warps});
 }
 
 /// A block that folds wants few threads with much to do each; one that streams wants the opposite.

@@ -100,7 +100,8 @@ bool fitsRegisters(Split &split) {
   MmaPlan plan = MmaPlan::of(split.product);
   if (isTileType(split.product.getA().getType()))
     needed += plan.leftLayout(plan.paddedK()).registers() * byteWidth(plan.operand) / 4;
-  return needed <= consumerRegisters(Settings(split.product).warps(), warpsPerGroup, 32);
+  return needed <=
+         consumerRegisters(Settings(split.product).warps(), warpsPerGroup, drivingRegisters);
 }
 
 class Rotator {

@@ -19,7 +19,7 @@ constexpr int64_t narrowestPanel = 32;
 constexpr int64_t widestPanel = 128;
 /// The swizzle repeats after this many rows.
 constexpr int64_t swizzleRows = 8;
-/// A load that only reaches a product through arithmetic is worth a ring from this size on.
+/// A load that is no operand of a product is worth a ring from this size on.
 constexpr int64_t smallestPrefetch = 1024;
 
 /// A tile and the axis of it that is contiguous in shared memory.
@@ -77,6 +77,8 @@ public:
         ops, [](MmaOp op) { return !beforeTranspose(op.getA()).first.getDefiningOp<LoadOp>(); });
     for (MmaOp op : ops)
       planProduct(op, chained);
+    for (MmaOp op : ops)
+      prefetchBeside(op);
 
     for (auto &[key, buffer] : buffers)
       if (!buffer.shared && !aheadLoad(key.first))
@@ -149,25 +151,21 @@ private:
       product.left = require(product, op.getA(), 1, plan.paddedM(), 64);
     product.right = require(product, op.getB(), 0, plan.paddedN(), plan.stepN());
     products.push_back(product);
-    for (Value operand : {op.getA(), op.getB()})
-      prefetchInputs(beforeTranspose(operand).first.getDefiningOp<MapOp>(), 0);
   }
 
-  /// Gives rings to the loads that an operand is computed from, as in dequantisation.
-  void prefetchInputs(MapOp map, int depth) {
-    if (!map || depth > 4 || loopDepth(map) == 0)
+  /// Gives rings to the other large loads of a product's loop: weights to dequantise, a bias.
+  void prefetchBeside(MmaOp op) {
+    if (loopDepth(op) == 0)
       return;
-    for (Value input : map.getInputs()) {
-      Value root = beforeTranspose(input).first;
-      prefetchInputs(root.getDefiningOp<MapOp>(), depth + 1);
-      if (elementCount(shapeOf(root)) < smallestPrefetch || dtypeOf(root) == DType::Bool ||
-          root.getParentBlock() != map->getBlock() || !aheadLoad(root) ||
-          !prefetched.insert(root).second)
+    for (LoadOp load : op->getBlock()->getOps<LoadOp>()) {
+      ArrayRef<int64_t> shape = shapeOf(load.getType());
+      BufferKey key{load, naturalInner(load)};
+      if (shape.size() != 2 || elementCount(shape) < smallestPrefetch || contiguousAxis(load) < 0 ||
+          dtypeOf(load.getType()) == DType::Bool || buffers.contains({load, 0}) ||
+          buffers.contains({load, 1}) || !aheadLoad(load))
         continue;
-      Buffer &buffer = buffers[{root, naturalInner(root)}];
-      for (int axis : {0, 1})
-        buffer.extents[axis] = std::max(buffer.extents[axis], shapeOf(root)[axis]);
-      buffer.readers.push_back(map);
+      prefetched.insert(load);
+      buffers[key].extents = {shape[0], shape[1]};
     }
   }
 
@@ -242,7 +240,7 @@ private:
       remark(load) << "loaded ahead by "
                    << (reason.empty() ? "TMA" : "the producer's threads; no TMA, because ")
                    << reason;
-      if (prefetched.contains(load) && key.second == naturalInner(load))
+      if (prefetched.contains(load))
         readBack.emplace_back(load, taken);
     }
   }

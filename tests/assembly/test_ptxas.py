@@ -1,0 +1,80 @@
+"""What NVIDIA's assembler makes of generated code. It needs no GPU.
+
+ptxas reports lost speed as mere information: C7510 and its kin when it serialises wgmma, and C7504
+or C7508 when it ignores setmaxnreg.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+TESTS = Path(__file__).parents[1]
+KERNELS = TESTS.parent / "kernels"
+PTXAS = shutil.which(os.environ.get("TILE_TEST_PTXAS", "ptxas"))
+
+# A file, then its kernel if it has several, then definitions.
+CORE = [
+    "matmul T=bf16",
+    "softmax T=bf16 N=8192",
+    "attention T=bf16 D=128 DV=128 causal=true",
+]
+HOPPER = [
+    *CORE,
+    "matmul T=f16 BM=64 BN=64 BK=128",
+    "matmul T=bf16 BM=128 BN=64",
+    "matmul T=bf16 BM=192 BN=128",
+    "matmul T=bf16 BM=128 BN=128 warps=16",
+    "softmax T=bf16 N=128",
+    "softmax T=bf16 N=50257",
+    "softmax T=bf16 N=128256",
+    "attention T=bf16 D=128 DV=128",
+    "attention T=bf16 D=128 DV=128 BN=176",
+    "attention T=f16 D=64 DV=64",
+    "attention T=f16 D=64 DV=64 BM=192",
+    "attention T=f16 D=80 DV=80 causal=true",
+    "../tests/lit/pipeline/epilogue T=bf16",
+]
+
+pytestmark = pytest.mark.skipif(not PTXAS, reason="there is no ptxas")
+
+
+def assemble(prefix, folder, case, architecture):
+    """Gives the PTX and the assembler's report."""
+    file, *words = case.split()
+    options = [("-D" if "=" in word else "-k") + word for word in words]
+    ptx = folder / "kernel.ptx"
+    compile_to_ptx = [prefix / "bin/tilec", "compile", KERNELS / f"{file}.tile", "-o", ptx]
+    subprocess.run([*compile_to_ptx, "--arch", architecture, *options], check=True)
+    command = [PTXAS, "-v", f"-arch={architecture}", ptx, "-o", folder / "kernel.cubin"]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if "'gpu-name'" in result.stderr:
+        pytest.skip(f"this ptxas does not know {architecture}")
+    assert result.returncode == 0, result.stderr
+    return ptx.read_text(), result.stderr
+
+
+@pytest.mark.parametrize("case", HOPPER)
+def test_hopper_code_loses_no_speed(prefix, tmp_path, case):
+    ptx, report = assemble(prefix, tmp_path, case, "sm_90a")
+    assert " 0 bytes spill stores" in report
+    assert not re.search(r"C75\d\d", report)
+
+    # A block that starts with fewer registers than its roles ask for would wait for ever.
+    asked = dict(re.findall(r"setmaxnreg\.(inc|dec)\S+ (\d+)", ptx))
+    threads = int(re.search(r"\.reqntid (\d+)", ptx)[1])
+    given = int(re.search(r"Used (\d+) registers", report)[1])
+    assert int(asked.get("inc", 0)) * (threads - 128) + int(asked.get("dec", 0)) * 128 <= (
+        given * threads
+    )
+
+
+@pytest.mark.parametrize("architecture", ["sm_80", "sm_86", "sm_89", "sm_100", "sm_120"])
+@pytest.mark.parametrize("case", [*CORE, "fp8_attention T=e4m3 O=e4m3 D=64"])
+def test_other_architectures_assemble(prefix, tmp_path, case, architecture):
+    ptx, report = assemble(prefix, tmp_path, case, architecture)
+    assert f"for '{architecture}'" in report
+    assert ("mma.sync" in ptx and "cp.async.cg" in ptx) == ("softmax" not in case)
