@@ -45,9 +45,6 @@ public:
     }
     if (sides[0].failed || sides[1].failed)
       return recover();
-    if (context.host)
-      context.host->addIf(condition, std::move(sides[0].statements),
-                          std::move(sides[1].statements));
 
     for (Side &side : sides)
       for (Slot slot : llvm::make_first_range(side.changes))
@@ -56,6 +53,9 @@ public:
       align(value, sides[1].changes[slot]);
     align(sides[0].result, sides[1].result);
     choose();
+    if (context.host)
+      context.host->addIf(condition, std::move(sides[0].statements),
+                          std::move(sides[1].statements));
     return keep(sides[0]);
   }
 
@@ -121,6 +121,10 @@ private:
     }
     if (a.is(Kind::Tile) && b.is(Kind::Tile))
       return alignTiles(a, b);
+    if (context.host && a.is(Kind::Tensor) && b.is(Kind::Tensor) && a.name != b.name) {
+      a = context.host->either(condition, a, sides[0].statements, b, sides[1].statements);
+      return;
+    }
     if (loose && a.is(Kind::Type) && b.is(Kind::Type)) {
       a.type = TypeSet::either(a.type, b.type);
       return;
@@ -206,25 +210,28 @@ private:
     bool hasOps = emitter && sides[0].block &&
                   !(emitter->isEmpty(sides[0].block) && emitter->isEmpty(sides[1].block));
     std::optional<Scalar> known = condition.constant();
-    bool scalars = llvm::all_of(differing, [](auto pair) { return pair.first->isScalar(); });
-    Refs results;
-    if (known) {
-      if (hasOps)
-        emitter->splice(sides[!known->asBool()].block);
-      for (auto [a, b] : differing)
-        results.push_back(context.refOf(known->asBool() ? *a : *b));
-    } else if (emitter && !hasOps && scalars) {
-      for (auto [a, b] : differing)
-        results.push_back(context.refOf(select(*a, *b)));
-    } else if (emitter) {
-      Body bodies[] = {{sides[0].block}, {sides[1].block}};
-      for (auto [a, b] : differing) {
+    Refs results(differing.size());
+    if (known && hasOps)
+      emitter->splice(sides[!known->asBool()].block);
+    // Constants, as the flags of jumps are, say more to later passes outside the `scf.if`.
+    Body bodies[] = {{sides[0].block}, {sides[1].block}};
+    llvm::SmallVector<Ref *> yielded;
+    for (auto [pair, result] : llvm::zip(differing, results)) {
+      auto [a, b] = pair;
+      if (known) {
+        result = context.refOf(known->asBool() ? *a : *b);
+      } else if (emitter && a->isScalar() && (!hasOps || (a->constant() && b->constant()))) {
+        result = context.refOf(select(*a, *b));
+      } else {
         bodies[0].results.push_back(context.refOf(*a));
         bodies[1].results.push_back(context.refOf(*b));
+        yielded.push_back(&result);
       }
-      results = emitter->branch(condition.ref, bodies[0], bodies[1]);
     }
-    results.resize(differing.size());
+    if (emitter && !known && (hasOps || !yielded.empty()))
+      for (auto [result, ref] :
+           llvm::zip(yielded, emitter->branch(condition.ref, bodies[0], bodies[1])))
+        *result = ref;
     for (auto [pair, ref] : llvm::zip(differing, results)) {
       pair.first->term = termOf(*pair.first, *pair.second);
       pair.first->ref = ref;

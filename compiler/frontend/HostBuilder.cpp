@@ -140,6 +140,34 @@ Value HostBuilder::scratch(TypeSet type, const Value &shape, const Value &fill) 
   return tensor;
 }
 
+Value HostBuilder::either(const Value &condition, const Value &a,
+                          std::vector<HostStatement> &thenBody, const Value &b,
+                          std::vector<HostStatement> &elseBody) {
+  if (a.items.size() != b.items.size() || !a.type.overlaps(b.type))
+    context.fail("'if' cannot choose between " + a.str() + " and " + b.str() +
+                 ", which differ in type or in the number of axes");
+  auto select = [&](const Value &left, const Value &right) {
+    return applyFunction(context, Fn::Select, {condition, left, right});
+  };
+  auto presenceOf = [&](const Value &tensor) {
+    return tensor.presence ? Value::ofTerm(tensor.presence) : context.boolean(true);
+  };
+  Value result = a;
+  result.name = uniqueName(a.name);
+  result.type = TypeSet::either(a.type, b.type);
+  result.access = std::min(a.access, b.access);
+  result.presence = select(presenceOf(a), presenceOf(b)).term;
+  for (auto [extent, other] : llvm::zip(result.items, b.items))
+    extent = select(extent, other);
+  for (auto [tensor, side] : {std::pair(&a, &thenBody), std::pair(&b, &elseBody)}) {
+    llvm::SaveAndRestore inner(body, side);
+    HostStatement &statement = add(HostStatement::Kind::Alias);
+    statement.name = result.name;
+    statement.view = View{std::string(tensor->name)};
+  }
+  return result;
+}
+
 void HostBuilder::addCall(const ast::Declaration &callee, const std::vector<Argument> &arguments) {
   calls.push_back({&callee, context.position});
   const Entry *header = headerOf(callee);

@@ -17,6 +17,9 @@ public:
   Value name(std::string_view hint, const Value &scalar);
   Value view(const Value &place);
   Value scratch(TypeSet type, const Value &shape, const Value &fill);
+  /// A tensor that is `a` or `b`. Each side of the `if` gives its own the same new name.
+  Value either(const Value &condition, const Value &a, std::vector<HostStatement> &thenBody,
+               const Value &b, std::vector<HostStatement> &elseBody);
   /// One argument for each parameter.
   void addCall(const ast::Declaration &callee, const std::vector<Argument> &arguments);
   void addIf(const Value &condition, std::vector<HostStatement> thenBody,

@@ -43,7 +43,17 @@ void executeTrip(Context &context, const ast::Statement &loop, const Value &inde
   execute(context, loop.body);
 }
 
-void unroll(Context &context, const ast::Statement &loop, const Value &sequence, int64_t trips) {
+/// Unsigned, because the bounds may be further apart than an i64 can say.
+std::optional<uint64_t> tripCount(Context &context, const Value &sequence) {
+  std::optional<int64_t> begin = sequence.items[0].term->integer();
+  std::optional<int64_t> end = sequence.items[1].term->integer();
+  std::optional<int64_t> stride = strideOf(context, sequence).term->integer();
+  if (!begin || !end || !stride)
+    return std::nullopt;
+  return *begin < *end ? (static_cast<uint64_t>(*end) - *begin - 1) / *stride + 1 : 0;
+}
+
+void unroll(Context &context, const ast::Statement &loop, const Value &sequence, uint64_t trips) {
   if (trips > limits::unrolledTrips)
     context.fail("'static for' would unroll " + std::to_string(trips) +
                  " trips, and the limit is " + std::to_string(limits::unrolledTrips));
@@ -53,7 +63,7 @@ void unroll(Context &context, const ast::Statement &loop, const Value &sequence,
     size_t reportCount = context.reports.size();
     uint64_t start = *sequence.items[0].term->integer();
     uint64_t stride = *strideOf(context, sequence).term->integer();
-    for (int64_t trip = 0; trip < trips && !context.hasErrorsSince(reportCount); ++trip) {
+    for (uint64_t trip = 0; trip < trips && !context.hasErrorsSince(reportCount); ++trip) {
       context.step();
       context.scopes.assign(frame.running, context.scopes[frame.looping].value);
       whileRunning(context, [&] {
@@ -272,12 +282,11 @@ void executeLoop(Context &context, const ast::Statement &loop) {
   if (isStatic) {
     for (const Value &bound : sequence.items)
       requireConstant(context, bound.term, "a bound of 'static for'");
-    std::optional<int64_t> trips = lengthOf(context, sequence).term->integer();
-    if (trips && sequence.items[0].constant())
-      return unroll(context, loop, sequence,
-                    sequence.items[0].term->integer() < sequence.items[1].term->integer()
-                        ? (*trips > 0 ? *trips : INT64_MAX)
-                        : 0);
+    // Checking every stage of the prelude's sorting network would slow a cold start, for nothing.
+    bool oneTripWillDo = !context.specialization && loop.position.inPrelude() &&
+                         context.mode == Context::Mode::Block;
+    if (std::optional<uint64_t> trips = tripCount(context, sequence); trips && !oneTripWillDo)
+      return unroll(context, loop, sequence, *trips);
   }
   if (context.mode == Context::Mode::Launch)
     context.fail("only the body of a kernel can loop, unless by 'static for' over fixed numbers");

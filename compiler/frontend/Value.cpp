@@ -45,7 +45,8 @@ std::string Value::str() const {
       return "the literal " + term->str();
     return type.str() + (shape.empty() ? "" : frontend::str(shape));
   case Kind::Tensor:
-    return "the tensor " + quoted(name);
+    // A host numbers its views and scratch tensors.
+    return "the tensor " + quoted(name.substr(0, name.find('#')));
   case Kind::Absent:
     return quoted(name) + ", which was left out";
   case Kind::Span:

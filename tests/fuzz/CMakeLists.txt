@@ -14,4 +14,8 @@ target_compile_options(
 
 add_executable(tile-frontend-fuzzer FrontendFuzzer.cpp)
 target_link_libraries(tile-frontend-fuzzer PRIVATE tile-evaluator-sanitized tile-frontend)
-target_link_options(tile-frontend-fuzzer PRIVATE -fsanitize=fuzzer,address,undefined)
+# We export nothing from static libraries, so a static sanitizer could not replace malloc.
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-resource-dir OUTPUT_VARIABLE resources
+                OUTPUT_STRIP_TRAILING_WHITESPACE)
+target_link_options(tile-frontend-fuzzer PRIVATE -fsanitize=fuzzer,address,undefined -shared-libsan
+                    LINKER:-rpath,${resources}/lib/linux)

@@ -122,6 +122,20 @@ def test_hosts(device):
         assert device.run(TOTAL, "row_totals", x=rows, y=y).tolist() == [*rows.sum(1), last]
 
 
+def test_a_host_chooses_between_tensors(device):
+    source = """
+    kernel add(a: i64[N], out y: i64[], inout extra?: i64[M]) {
+      y[] = sum(a[0..4]) * 10 + N + (if present(extra) { extra[0] } else { 0 })
+    }
+    host h(a: i64[A], b: i64[B], out y: i64[], n: i64, inout wanted?: i64[1]) {
+      let chosen = if n == 0 { a } else if n == 1 { b[1..B] } else { scratch(i64, [n], fill=1) }
+      add(chosen, y, if present(wanted) { scratch(i64, [2], fill=1000) } else { wanted })
+    }"""
+    a, b = array("i64", [1, 2]), array("i64", [9, 8, 7, 6])
+    assert [device.run(source, "h", a=a, b=b, n=n) for n in (0, 1, 5)] == [32, 213, 45]
+    assert device.run(source, "h", a=a, b=b, n=0, wanted=a[:1].copy())[0] == 1032
+
+
 def test_sm_count_is_the_same_in_hosts_grids_and_kernels(device):
     source = """
     kernel count(inout y: i64[3], n: i64) grid b in 0..SM_COUNT {

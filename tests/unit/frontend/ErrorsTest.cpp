@@ -330,6 +330,9 @@ TEST(Errors, Hosts) {
   expectInHost("let v = x[new, new, new, new, new, new]", "at most 6 axes");
   expectInHost("let v = scratch(f32, [1, 1, 1, 1, 1, 1, 1])", "at most 6 axes");
   expectInHost("let v = scratch(f32, N)", "must be a list of extents");
+  expectInHost("let v = if n > 0 { x[1..N] } else { i }",
+               "between the tensor 'x' and the tensor 'i'");
+  expectInHost("copy(x, if n > 0 { y } else { x })", "the tensor passed is read-only");
   expectInHost("if x[0] > 0 {}", "only a kernel can read a tensor");
   expectInHost("y[0] = 1", "only the body of a kernel can use a write");
   expectInHost("print(n)", "only the body of a kernel can use 'print'");

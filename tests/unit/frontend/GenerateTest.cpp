@@ -29,6 +29,10 @@ TEST(Generate, OnlyALoopThatCanEndEarlyBecomesAWhile) {
   EXPECT_THAT(bodyIr("for j in 0..N { if x[j] < 0 { break }; y[j] = 1 }"), HasSubstr("scf.while"));
 }
 
+TEST(Generate, WhatFollowsAReturnTestsTheSameCondition) {
+  EXPECT_THAT(bodyIr("if s > 0 { y[0] = 1; return }; y[1] = 2"), ContainsRegex("tile.map not"));
+}
+
 TEST(Generate, AConstantConditionLeavesItsLiveSide) {
   std::string text =
       generateText(inKernel("if N > 4 { y[:] = exp(s) } else { y[:] = log(s) }"), {{}, {{"N", 8}}});
