@@ -1,6 +1,7 @@
 # cmake --preset default -DTILE_FUZZ=ON && ninja -C build tile-frontend-fuzzer
-# mkdir -p build/corpus && build/bin/tile-frontend-fuzzer -dict=tests/fuzz/language.dict \
-#   -max_len=2048 -timeout=60 -max_total_time=1200 build/corpus tests/fuzz/seeds kernels
+# python3 tests/fuzz/write_corpus.py build/corpus 20000
+# build/bin/tile-frontend-fuzzer -dict=tests/fuzz/language.dict -max_len=2048 -timeout=60 \
+#   -max_total_time=1200 build/corpus tests/fuzz/seeds kernels
 #
 # The evaluator is compiled again with the sanitizers, and the linker takes these objects before the
 # library's. The files that see MLIR must stay without, as MLIR itself is.
@@ -14,8 +15,9 @@ target_compile_options(
 
 add_executable(tile-frontend-fuzzer FrontendFuzzer.cpp)
 target_link_libraries(tile-frontend-fuzzer PRIVATE tile-evaluator-sanitized tile-frontend)
-# We export nothing from static libraries, so a static sanitizer could not replace malloc.
+# We export nothing from static libraries, so a static sanitizer could not replace malloc. The
+# shared one has to be the first library loaded, which a shared libstdc++ would be.
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-resource-dir OUTPUT_VARIABLE resources
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 target_link_options(tile-frontend-fuzzer PRIVATE -fsanitize=fuzzer,address,undefined -shared-libsan
-                    LINKER:-rpath,${resources}/lib/linux)
+                    -static-libstdc++ LINKER:-rpath,${resources}/lib/linux)
