@@ -110,7 +110,7 @@ public:
         continue;
       if (frame.present[i])
         bindPassedScalar(i);
-      else if (ports[i].declared.optional && !ports[i].defaultValue)
+      else if (ports[i].declared.optional)
         frame.set(i, {ports[i].type.in(frame), 0});
     }
     for (size_t i = 0; i < ports.size(); ++i) {

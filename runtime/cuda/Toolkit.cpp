@@ -69,9 +69,11 @@ bool runPtxas(const std::string &path, Code &code, const Target &target) {
   if (!result || result->printed.find("'gpu-name'") != std::string::npos ||
       result->printed.find("could not be opened") != std::string::npos)
     return false;
+  bool lacksRegisters = result->printed.find("Insufficient registers") != std::string::npos ||
+                        result->printed.find("Register allocation failed") != std::string::npos;
   if (!result->succeeded || result->output.empty())
-    fail(TILE_ERROR_COMPILER, path, " cannot assemble ", artifact.symbol, ":\n",
-         trim(result->printed));
+    fail(lacksRegisters ? TILE_ERROR_DOES_NOT_FIT : TILE_ERROR_COMPILER, path, " cannot assemble ",
+         artifact.symbol, ":\n", trim(result->printed));
   code.cubin = std::move(result->output);
   code.assemblerLog = std::move(result->printed);
   return true;

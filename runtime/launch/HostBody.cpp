@@ -127,7 +127,7 @@ void HostBody::call(const Step &step, const Frame &frame, HostActions &actions) 
     } else {
       int slot = argument.scalar.value().slot().value_or(maxSlots);
       if (slot < interface.firstDimension && !frame.present[slot] &&
-          interface.ports[slot].declared.optional && !interface.ports[slot].defaultValue)
+          interface.ports[slot].declared.optional)
         continue;
       arguments.values[argument.parameter] = argument.scalar->evaluate(frame);
     }
@@ -169,6 +169,7 @@ void HostBody::run(const std::vector<Step> &block, Frame &frame, HostActions &ac
 void HostBody::run(Frame &frame, HostActions &actions) const {
   frame.values.resize(scope.values.size());
   frame.tensors.resize(scope.tensors.size());
+  // A frame may run twice, and `DryActions` reads the range of everything that is present.
   for (size_t i = 0; i < scope.tensors.size(); ++i) {
     if (i >= interface.ports.size())
       frame.present[i] = false;

@@ -11,8 +11,8 @@ namespace {
 // Shares of the time budget after which no compile of a stage starts.
 constexpr double combinationsShare = 0.5;
 constexpr double alternativesShare = 0.8;
-/// What is already compiled is still tried for a while.
-constexpr double trialsShare = 1.2;
+/// Runs have a share of their own, so that slow compiles are not wasted for want of a few runs.
+constexpr double runsShare = 0.5;
 
 /// One run this much slower than the best is enough to drop a candidate.
 constexpr double hopeless = 1.5;
@@ -73,16 +73,23 @@ private:
     return millisecondsSince(start) > share * context.settings.tuneTime.count();
   }
 
+  bool mayRun() const { return runMilliseconds <= runsShare * context.settings.tuneTime.count(); }
+
   std::vector<Sample> outputsOf(const Contender &contender) {
     context.count(Counter::Trials);
+    auto begin = Clock::now();
     copies.restoreAll();
     contender.enqueue(copies.frame());
-    return copies.sampleOutputs();
+    std::vector<Sample> samples = copies.sampleOutputs();
+    runMilliseconds += millisecondsSince(begin);
+    return samples;
   }
 
   void timeOnce(Entrant &entrant) {
+    auto begin = Clock::now();
     copies.restoreInputs();
     entrant.times.push_back(timer.microseconds([&] { entrant.contender.enqueue(copies.frame()); }));
+    runMilliseconds += millisecondsSince(begin);
   }
 
   void rank() {
@@ -130,7 +137,7 @@ private:
     std::vector<std::variant<std::monostate, Contender, std::string>> built(configs.size());
     parallelFor(configs.size(), [&](size_t i) {
       try {
-        if (!isPast(share))
+        if (!isPast(share) && mayRun())
           built[i] = space.build(configs[i]);
       } catch (const Error &error) {
         built[i] = error.what();
@@ -141,7 +148,7 @@ private:
         started.push_back(configs[i]);
       if (auto *reason = std::get_if<std::string>(&built[i]))
         rejected.push_back({configs[i], 0, *reason});
-      else if (auto *ready = std::get_if<Contender>(&built[i]); ready && !isPast(trialsShare))
+      else if (auto *ready = std::get_if<Contender>(&built[i]); ready && mayRun())
         tryOne(std::move(*ready));
     }
   }
@@ -172,7 +179,7 @@ private:
     if (finalists.size() > 1) {
       for (Entrant *finalist : finalists)
         finalist->times.clear();
-      for (size_t run = 0; run < finalRuns && (run < firstRuns || !isPast(1)); ++run)
+      for (size_t run = 0; run < finalRuns && (run < firstRuns || mayRun()); ++run)
         for (Entrant *finalist : finalists)
           timeOnce(*finalist);
     }
@@ -190,6 +197,7 @@ private:
   Copies copies;
   Timer timer;
   Clock::time_point start = Clock::now();
+  double runMilliseconds = 0;
 
   std::vector<Sample> expected;
   std::vector<Config> started;
