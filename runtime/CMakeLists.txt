@@ -59,8 +59,6 @@ target_include_directories(tile-runtime PUBLIC include PRIVATE ${TILE_XXHASH_INC
 target_link_libraries(tile-runtime PUBLIC tile-protocol tile-cuda-headers Threads::Threads
                                           ${CMAKE_DL_LIBS})
 target_compile_options(tile-runtime PUBLIC "SHELL:-Xclang -fno-pch-timestamp")
-# The loops of a launch run over a few axes or arguments, and unrolling only lengthens them.
-target_compile_options(tile-runtime PRIVATE -fno-unroll-loops -fno-vectorize)
 target_precompile_headers(tile-runtime PRIVATE
   <algorithm> <array> <atomic> <bitset> <chrono> <condition_variable> <deque> <functional> <map>
   <memory> <mutex> <optional> <set> <span> <stdexcept> <string> <variant> <vector>)

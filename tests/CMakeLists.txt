@@ -21,11 +21,12 @@ function(tile_pytest name)
   add_test(NAME ${name} COMMAND ${TILE_TEST_PYTHON} -m pytest -q ${ARGN}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT TILE_PREFIX=${PROJECT_BINARY_DIR}
-                                          SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in " TIMEOUT 1800)
+                                          TIMEOUT 1800)
 endfunction()
 foreach(device cpu sim90 sim80 cuda)
   tile_pytest(kernels-${device} tests/kernels --device=${device})
 endforeach()
+set_tests_properties(kernels-cuda PROPERTIES SKIP_REGULAR_EXPRESSION "there is no GPU")
 add_library(tile-faulty-compiler MODULE cli/FaultyCompiler.c)
 target_compile_definitions(tile-faulty-compiler PRIVATE
   REAL_COMPILER="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libtile-compiler.so")

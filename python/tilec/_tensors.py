@@ -92,12 +92,16 @@ class Stream:
         if self._unordered_gpu is None:
             return
         cuda = ctypes.CDLL(os.environ.get("TILE_CUDA_DRIVER") or "libcuda.so.1")
-        context = ctypes.c_void_p()
-        cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), self._unordered_gpu)
-        cuda.cuCtxPushCurrent_v2(context)
-        result = cuda.cuStreamSynchronize(None)
-        cuda.cuCtxPopCurrent_v2(ctypes.byref(context))
-        cuda.cuDevicePrimaryCtxRelease_v2(self._unordered_gpu)
+        current, primary = ctypes.c_int(), ctypes.c_void_p()
+        # As the launch did, take the current context if it is on that GPU.
+        if cuda.cuCtxGetDevice(ctypes.byref(current)) == 0 and current.value == self._unordered_gpu:
+            result = cuda.cuStreamSynchronize(None)
+        else:
+            cuda.cuDevicePrimaryCtxRetain(ctypes.byref(primary), self._unordered_gpu)
+            cuda.cuCtxPushCurrent_v2(primary)
+            result = cuda.cuStreamSynchronize(None)
+            cuda.cuCtxPopCurrent_v2(ctypes.byref(primary))
+            cuda.cuDevicePrimaryCtxRelease_v2(self._unordered_gpu)
         if result != 0:
             raise DeviceError(f"the kernel failed with CUDA error {result}")
 

@@ -1,3 +1,12 @@
+# Seed its corpus with a few .npy files.
+add_executable(tile-npy-fuzzer NpyFuzzer.cpp ${PROJECT_SOURCE_DIR}/tools/tilec/Array.cpp
+                               ${PROJECT_SOURCE_DIR}/tools/tilec/Npy.cpp)
+target_link_libraries(tile-npy-fuzzer PRIVATE tile-runtime)
+target_compile_definitions(tile-npy-fuzzer PRIVATE _GLIBCXX_ASSERTIONS)
+target_compile_options(tile-npy-fuzzer PRIVATE -fsanitize=fuzzer,address,undefined
+                                               -fno-sanitize-recover=all -gline-tables-only)
+target_link_options(tile-npy-fuzzer PRIVATE -fsanitize=fuzzer,address,undefined)
+
 # cmake --preset default -DTILE_FUZZ=ON && ninja -C build tile-frontend-fuzzer
 # python3 tests/fuzz/write_corpus.py build/corpus 20000
 # build/bin/tile-frontend-fuzzer -dict=tests/fuzz/language.dict -max_len=2048 -timeout=60 \
