@@ -73,7 +73,8 @@ private:
       context.attempt([&] {
         side.failed = true;
         if (context.host)
-          side.statements = context.host->collect([&] { side.result = code(); });
+          side.statements =
+              context.host->collect(condition, &side == sides, [&] { side.result = code(); });
         else
           side.result = code();
         side.failed = context.hasErrorsSince(side.firstReport);

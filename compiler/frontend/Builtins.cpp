@@ -27,7 +27,8 @@ std::string BuiltinCall::what(size_t index) const {
 }
 
 const Value &BuiltinCall::tile(size_t index) const {
-  return asTile(context, arguments[index], what(index));
+  asTile(context, arguments[index], what(index));
+  return arguments[index];
 }
 
 llvm::SmallVector<Formal> Builtin::formals() const {

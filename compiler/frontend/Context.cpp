@@ -42,7 +42,10 @@ void Context::failShapes(std::string message, const Extents &left, const Extents
         extent = terms.integer(value->asInt());
     return shape;
   };
-  if (tuned(left) != left || tuned(right) != right)
+  auto isKnown = [](const Extents &shape) {
+    return llvm::all_of(shape, [](const Term *extent) { return extent->constant().has_value(); });
+  };
+  if (!(isKnown(left) && isKnown(right)) && isKnown(tuned(left)) && isKnown(tuned(right)))
     message += " (" + str(tuned(left)) + " and " + str(tuned(right)) + " in the default tuning)";
   fail(std::move(message));
 }

@@ -121,6 +121,9 @@ public:
   std::set<std::string_view> compiledIn;
   /// The tuning that runs by default, if that is certain.
   std::map<std::string_view, Scalar> defaultTuning;
+  /// The tuned names that vary whatever the dimensions are, and so cannot be relied on to equal
+  /// one.
+  std::set<std::string_view> freelyTuned;
   /// In a side of an `if` that may turn out dead, and then goes unchecked.
   bool mayBeDead = false;
 

@@ -30,19 +30,19 @@ void failKind(Context &context, const Value &value, std::string_view what,
   context.fail(message);
 }
 
-const Value &asTile(Context &context, const Value &value, std::string_view what) {
+Value asTile(Context &context, const Value &value, std::string_view what) {
   if (!value.is(Value::Kind::Tile))
     failKind(context, value, what, "a scalar or a tile");
   return value;
 }
 
-const Value &asBools(Context &context, const Value &value, std::string_view what) {
+Value asBools(Context &context, const Value &value, std::string_view what) {
   if (!value.is(Value::Kind::Tile) || !value.type.contains(DType::Bool))
     failKind(context, value, what, "bool");
   return value;
 }
 
-const Value &asCondition(Context &context, const Value &value, std::string_view what) {
+Value asCondition(Context &context, const Value &value, std::string_view what) {
   if (!asBools(context, value, what).isScalar())
     context.fail(std::string(what) + " must be one bool, but is " + value.str() +
                  "; use any(...), all(...) or where(...)");

@@ -9,9 +9,9 @@ namespace tile::frontend {
 /// Fails with "`what` must be `wanted`, but is ...".
 [[noreturn]] void failKind(Context &context, const Value &value, std::string_view what,
                            std::string_view wanted);
-const Value &asTile(Context &context, const Value &value, std::string_view what);
-const Value &asBools(Context &context, const Value &value, std::string_view what);
-const Value &asCondition(Context &context, const Value &value, std::string_view what);
+Value asTile(Context &context, const Value &value, std::string_view what);
+Value asBools(Context &context, const Value &value, std::string_view what);
+Value asCondition(Context &context, const Value &value, std::string_view what);
 /// A scalar or tile of integers, as i64.
 Value asIndices(Context &context, const Value &value, std::string_view what);
 Value asIndex(Context &context, const Value &value, std::string_view what);

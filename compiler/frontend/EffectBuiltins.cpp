@@ -81,7 +81,7 @@ std::string messageOf(const BuiltinCall &call) {
 
 Value runtimeAssert(const BuiltinCall &call) {
   call.context.requireBlock("'assert'");
-  const Value &condition = asBools(call.context, call[0], call.what(0));
+  Value condition = asBools(call.context, call[0], call.what(0));
   std::string message = messageOf(call);
   if (Emitter *emitter = call.context.emit())
     emitter->check(call.context.refOf(condition), message);

@@ -194,6 +194,8 @@ private:
                       ? context.constant(tunable.values.front())
                       : input(clause.name, type, Stage::Static, false);
     context.scopes.declare({clause.name, clause.position, value});
+    if (!bindings && !llvm::all_equal(tunable.values))
+      context.freelyTuned.insert(clause.name);
     entry.tunables.push_back(std::move(tunable));
   }
 
@@ -295,6 +297,9 @@ private:
     if (llvm::any_of(syntax.tune,
                      [&](const ast::Binding &tuned) { return names.contains(tuned.name); }))
       tuningRules.push_back(condition.term);
+    if (llvm::any_of(dimensionNames, [&](std::string_view name) { return names.contains(name); }))
+      for (std::string_view name : names)
+        context.freelyTuned.erase(name);
   }
 
   void assumeRequirement(const ast::Condition &clause) {

@@ -214,23 +214,27 @@ void HostBuilder::addIf(const Value &condition, std::vector<HostStatement> thenB
   statement.elseBody = std::move(elseBody);
 }
 
-std::vector<HostStatement> HostBuilder::collect(llvm::function_ref<void()> code) {
-  if (depth >= limits::hostNesting)
+std::vector<HostStatement> HostBuilder::collect(const Value &condition, bool holds,
+                                                llvm::function_ref<void()> code) {
+  if (path.size() >= limits::hostNesting)
     context.fail("conditions in a host are nested more than " +
                  std::to_string(limits::hostNesting) + " deep");
   std::vector<HostStatement> statements;
   llvm::SaveAndRestore inner(body, &statements);
-  llvm::SaveAndRestore deeper(depth, depth + 1);
+  llvm::SaveAndRestore outerPath(path);
+  path.push_back(holds ? applyFunction(context, Fn::Not, condition) : condition);
   code();
   return statements;
 }
 
 void HostBuilder::require(const Value &condition, const std::string &message) {
-  Expr test = context.lower(condition.term);
+  Value satisfied = condition;
+  for (const Value &elsewhere : path)
+    satisfied = applyFunction(context, Fn::Or, {elsewhere, satisfied});
+  Expr test = context.lower(satisfied.term);
   std::set<std::string_view> used;
-  Terms::namesIn(condition.term, used);
-  if (isConditional() ||
-      llvm::any_of(used, [](auto name) { return llvm::is_contained(name, '#'); }))
+  Terms::namesIn(satisfied.term, used);
+  if (llvm::any_of(used, [](auto name) { return llvm::is_contained(name, '#'); }))
     context.fail("a host cannot check this 'static_assert'; state it in a 'require' clause");
   entry.requirements.push_back({std::move(test), message.empty() ? condition.term->str() : message,
                                 context.program.resolve(context.position)});

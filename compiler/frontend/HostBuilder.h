@@ -24,11 +24,12 @@ public:
   void addCall(const ast::Declaration &callee, const std::vector<Argument> &arguments);
   void addIf(const Value &condition, std::vector<HostStatement> thenBody,
              std::vector<HostStatement> elseBody);
-  /// The statements that `code` adds, for one side of an `if`.
-  std::vector<HostStatement> collect(llvm::function_ref<void()> code);
+  /// The statements that `code` adds, for the side of an `if` on which `condition` is `holds`.
+  std::vector<HostStatement> collect(const Value &condition, bool holds,
+                                     llvm::function_ref<void()> code);
   /// A host is never compiled, so its static assertions are checked at launch.
   void require(const Value &condition, const std::string &message);
-  bool isConditional() const { return depth > 0; }
+  bool isConditional() const { return !path.empty(); }
 
   std::vector<Context::Call> calls;
 
@@ -40,7 +41,8 @@ private:
   Entry &entry;
   HeaderOf headerOf;
   std::vector<HostStatement> *body;
-  int depth = 0;
+  /// For each `if` around the current statement, what is true when its side is not taken.
+  std::vector<Value> path;
   std::deque<std::string> names;
 };
 

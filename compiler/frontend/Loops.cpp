@@ -255,7 +255,7 @@ private:
 
 } // namespace
 
-const Value &asSequence(Context &context, const Value &value, std::string_view what) {
+Value asSequence(Context &context, const Value &value, std::string_view what) {
   if (!value.is(Value::Kind::Range) && !value.is(Value::Kind::Tiles))
     failKind(context, value, what, "a range 'begin..end' or tiles(...)");
   return value;

@@ -8,7 +8,7 @@ namespace tile::frontend {
 void executeLoop(Context &context, const ast::Statement &loop);
 
 /// Fails unless `value` is a range or `tiles(...)`.
-const Value &asSequence(Context &context, const Value &value, std::string_view what);
+Value asSequence(Context &context, const Value &value, std::string_view what);
 /// How far apart the elements of a sequence start.
 Value strideOf(Context &context, const Value &sequence);
 /// May be below zero.

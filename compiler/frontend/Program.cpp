@@ -11,7 +11,7 @@ constexpr char preludeText[] = {
 #embed "prelude.tile"
 };
 // While it writes a dependency file, clang embeds a missing file as an empty one.
-static_assert(sizeof preludeText > 0);
+static_assert(std::size(preludeText) > 1);
 
 const ast::File &prelude() {
   static const std::unique_ptr<ast::File> file = [] {

@@ -64,6 +64,10 @@ bool differ(Context &context, const Term *left, const Term *right) {
     return false;
   if (left->constant() && right->constant())
     return left->integer() != right->integer();
+  for (auto [tuned, other] : {std::pair(left, right), std::pair(right, left)})
+    if (!context.mayBeDead && context.freelyTuned.contains(tuned->bare()->name) &&
+        other->bare()->kind == Term::Kind::Name && other->bare()->stage == Stage::Dimension)
+      return true;
   const Term *gap = context.terms.difference(left, right);
   std::optional<Scalar> value =
       context.mayBeDead ? gap->constant() : gap->evaluate(context.defaultTuning);

@@ -17,7 +17,9 @@ public:
       return factor->integer().has_value();
     });
     llvm::sort(product, later);
-    if ((products[product] += coefficient) == 0)
+    uint64_t &sum = products[product];
+    sum += coefficient;
+    if (sum == 0)
       products.erase(product);
   }
 

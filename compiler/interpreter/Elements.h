@@ -32,7 +32,9 @@ auto withWidth(int width, Code code) {
     return code(uint8_t());
   if (width == 2)
     return code(uint16_t());
-  return width == 4 ? code(uint32_t()) : code(uint64_t());
+  if (width == 4)
+    return code(uint32_t());
+  return code(uint64_t());
 }
 
 /// `apply` on every element. Common cases have loops of their own, which give the same values.

@@ -21,8 +21,8 @@ SCALARS = "n n N R B K m c c s 0 1 2 -1 4 0.5 inf true false present(w) (T==f16)
 OTHERS = 'x y w T f32 i8 u64 e4m3 bool new id add exp [] [4] [N,1] [2,-1] (0..4) (n..n+m) "text"'
 TILES = "t t u u v v a z z[1] t.shape u.dtype"
 ARITIES = {
-    1: "id typed abs exp round sigmoid isnan sum max any argmax cumsum sort transpose iota f32 T i32"
-    " bool present print assert static_assert next_pow2 load inner",
+    1: "id typed abs exp round sigmoid isnan sum max any argmax cumsum sort transpose iota f32 T"
+    " i32 bool present print assert static_assert next_pow2 load inner",
     2: "pick add typed maximum cdiv mma reshape permute broadcast concat bitcast zeros topk random"
     " span tiles sum argmin store atomic_add scratch inner",
     3: "pick where clamp fma full mma reduce scan span tiles atomic_cas",

@@ -207,7 +207,10 @@ TEST(Errors, Shapes) {
   expectInFile(
       {{"kernel k(a: f16[M, K], b: f16[N, K]) tune BM in (128), BN in (256, 64), BK in (64)"
         "{ let c = mma(a[0..BM, 0..BK], b[0..BN, 0..BK]) }",
-        "[BM, BK] and [BN, BK] ([128, 64] and [256, 64] in the default tuning)"}});
+        "[BM, BK] and [BN, BK] ([128, 64] and [256, 64] in the default tuning)"},
+       {"kernel k(q: f16[S, D]) tune BM in (64), BN in (128, 64) { let s = mma(q[0..BM, :], "
+        "q[0..BN, :]) }",
+        "is given [BM, D] and [BN, D]"}});
 }
 
 TEST(Errors, Indexing) {
@@ -338,7 +341,8 @@ TEST(Errors, Hosts) {
   expectInHost("print(n)", "only the body of a kernel can use 'print'");
   expectInHost("for j in 0..n { copy(x, y) }", "only the body of a kernel can loop");
   expectInHost("let a = (1, 2)[c]", "this must not depend on any argument");
-  expectInHost("if n > 0 { static_assert(c > 0) }", "state it in a 'require' clause");
+  expectInHost("let big = c * c * c * c * c; static_assert(big > 0)",
+               "state it in a 'require' clause");
   expectInHost("h(x, i, y, n, c)", "hosts cannot be recursive");
   expectOneError("host h(s: T) { let t = scratch((s * 0.5).dtype, [1]) }",
                  "must be a fixed type or a type variable");

@@ -90,6 +90,12 @@ TEST(Check, PassesWhatSomeBindingMakesRight) {
   }
 }
 
+TEST(Check, ARequirementMayTieATunedNameToADimension) {
+  EXPECT_EQ(check("kernel k(x: f32[N], out y: f32[N]) tune B in (8, 16) require B == N"
+                  "{ y[:] = x[0..B]; let t = mma(x[new, :], x[0..B, new]) }"),
+            "");
+}
+
 TEST(Check, AKernelMayBeNamedAfterABuiltInThatItUses) {
   EXPECT_EQ(check("kernel sort(inout x: f32[8]) { x[:] = sort(x[:])[0] + sum(x[:]) }\n"
                   "host sum(inout x: f32[8]) { sort(x) }"),
@@ -154,6 +160,15 @@ TEST(Signature, HostBody) {
   EXPECT_EQ(body[3].name, "copy");
   EXPECT_EQ(body[3].arguments.at(0).tensor->tensor, body[2].name);
   EXPECT_EQ(body[3].arguments.at(2).scalar->literal, Scalar::fromDouble(DType::F32, 2));
+}
+
+TEST(Signature, AStaticAssertionInAHostBecomesARequirement) {
+  Entry host = signatureOf("host h(const c: bool, const n: i64) {"
+                           "if c { static_assert(n > 0, \"why\") } else { static_assert(false) } }")
+                   .entries.at(0);
+  EXPECT_EQ(host.requirements.at(0).text, "why");
+  EXPECT_EQ(str(host.requirements[0].condition), "or(not(c), lt(0, n))");
+  EXPECT_EQ(str(host.requirements.at(1).condition), "c");
 }
 
 TEST(Signature, ListsImportedKernelsThatAHostCalls) {
