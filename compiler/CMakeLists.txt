@@ -34,15 +34,16 @@ tile_mlir_library(
   layout/OrderMemory.cpp
   layout/Scratch.cpp
   layout/StageStores.cpp
+  layout/TakeTurns.cpp
   schedule/FlattenGrid.cpp
   schedule/InFlight.cpp
   schedule/MmaPlan.cpp
   schedule/OverlapMma.cpp
   schedule/PlanWarps.cpp
   schedule/RotateLoops.cpp
+  schedule/ShareRings.cpp
   schedule/SplitRoles.cpp
   schedule/StageOperands.cpp
-  schedule/TakeTurns.cpp
   target/PtxWriter.cpp
   target/Settings.cpp
   target/Target.cpp

@@ -13,6 +13,7 @@ namespace tile {
   X(guardMasks, "guard-masks", "Skip a mask where the whole tile passes it")                       \
   X(planWarps, "plan-warps", "Choose the warps of a block and the blocks of a cluster")            \
   X(stageOperands, "stage-operands", "Bring the operands of products into shared memory")          \
+  X(shareRings, "share-rings", "Let a later loop use the rings of an earlier one")                 \
   X(flattenGrid, "flatten-grid", "Order the grid's points and deal them out to blocks")            \
   X(splitRoles, "split-roles", "Give the filling of rings to producer warps")                      \
   X(overlapMma, "overlap-mma", "Keep products in flight while the next ones start")                \

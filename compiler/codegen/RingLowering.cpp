@@ -86,8 +86,11 @@ void setUpRings(Emitter &e, KernelOp kernel) {
 }
 
 void waitForPhase(Emitter &e, Reg barrier, Reg phase) {
-  e.ptx(Twine("{\n.reg .pred done;\nwait:\nmbarrier.") + (e.target.tma ? "try" : "test") +
-            "_wait.parity.shared.b64 done, [$0], $1;\n@!done bra wait;\n}",
+  // `try_wait` suspends the warp by itself. A bare spin would take issue slots from the others.
+  const char *attempt = e.target.tma ? "mbarrier.try_wait.parity.shared.b64 done, [$0], $1;"
+                                     : "mbarrier.test_wait.parity.shared.b64 done, [$0], $1;\n"
+                                       "@!done nanosleep.u32 32;";
+  e.ptx(Twine("{\n.reg .pred done;\nwait:\n") + attempt + "\n@!done bra wait;\n}",
         {barrier, phase});
 }
 

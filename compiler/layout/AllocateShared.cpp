@@ -4,6 +4,7 @@
 #include "compiler/analysis/Carried.h"
 #include "compiler/layout/RingMemory.h"
 #include "compiler/layout/Scratch.h"
+#include "compiler/schedule/InFlight.h"
 #include "compiler/target/Settings.h"
 
 using namespace mlir;
@@ -94,13 +95,6 @@ int fillDepth(RingOp ring) {
     if (isa<RingFillOp>(user))
       return loopDepth(user);
   return 0;
-}
-
-/// Whether the ring only saves threads the wait for a load, which one slot already does.
-bool onlyPrefetches(RingOp ring) {
-  return llvm::all_of(ring->getUsers(), [](Operation *user) {
-    return llvm::all_of(user->getUsers(), llvm::IsaPred<FromSharedOp>);
-  });
 }
 
 /// What a kernel can do without, to leave its operands more stages.

@@ -2,6 +2,7 @@
 #include "compiler/Passes.h"
 #include "compiler/analysis/Carried.h"
 #include "compiler/analysis/Slice.h"
+#include "compiler/schedule/InFlight.h"
 #include "compiler/target/Settings.h"
 #include "dialect/Builder.h"
 
@@ -51,9 +52,13 @@ Order examine(GridOp grid) {
     if (!copy)
       return;
     order.hasRings = true;
-    if (rank >= 2 && loopDepth(op) > 0)
-      (dependence(grid, copy.getIndices()).back() ? order.streamChanges : order.streamRepeats) =
-          true;
+    if (rank < 2 || loopDepth(op) == 0)
+      return;
+    SmallVector<bool> axes = dependence(grid, copy.getIndices());
+    // No order lets two points share a tile such as attention's bias.
+    bool isPrivate = axes[rank - 2] && onlyPrefetches(ringOf(op->getParentOp()->getOperand(0)));
+    order.streamChanges |= axes.back() && !isPrivate;
+    order.streamRepeats |= !axes.back();
   });
   order.uneven = llvm::is_contained(dependence(grid, bounds), true);
   order.reversed = dependence(grid, ends);

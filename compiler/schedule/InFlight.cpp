@@ -14,6 +14,12 @@ bool readsOnlyRings(MmaStartOp op) {
          isa_and_present<RingTakeOp>(providerOf(op.getB()));
 }
 
+bool onlyPrefetches(RingOp ring) {
+  return llvm::all_of(ring->getUsers(), [](Operation *user) {
+    return llvm::all_of(user->getUsers(), llvm::IsaPred<FromSharedOp>);
+  });
+}
+
 SmallVector<RingReleaseOp> releasesAfter(MmaWaitOp wait) {
   SmallVector<RingReleaseOp> releases;
   for (Operation *op = wait->getNextNode(); isa_and_present<RingReleaseOp>(op);

@@ -1,4 +1,4 @@
-// What the passes that leave products in flight have in common.
+// What rings and products in flight wait for.
 #pragma once
 
 #include "dialect/Builder.h"
@@ -10,6 +10,9 @@ mlir::Operation *providerOf(mlir::Value matrix);
 
 /// Whether both operands are slots of rings, which stay put until they are released.
 bool readsOnlyRings(MmaStartOp op);
+
+/// Whether no product reads the ring. It then only saves threads the wait for a load.
+bool onlyPrefetches(RingOp ring);
 
 /// The releases of the slots that the awaited products were the last to read.
 llvm::SmallVector<RingReleaseOp> releasesAfter(MmaWaitOp wait);

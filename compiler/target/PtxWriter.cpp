@@ -3,6 +3,7 @@
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/OptBisect.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -18,6 +19,17 @@ namespace {
 
 alignas(4) constexpr unsigned char libdevice[] = {
 #embed TILE_LIBDEVICE
+};
+
+/// Skips the back end's passes on addresses. Those are already as the instructions want them, and
+/// the passes take quadratic time on long blocks.
+struct AddressPassesOff : OptPassGate {
+  bool isEnabled() const override { return true; }
+  bool shouldRunPass(StringRef name, StringRef) const override {
+    return !is_contained({"slsr", "nary-reassociate", "separate-const-offset-from-gep",
+                          "load-store-vectorizer", "Loop Strength Reduction"},
+                         name);
+  }
 };
 
 bool usesLibdevice(const Module &module) {
@@ -93,6 +105,8 @@ void PtxWriter::optimise(Module &module) const {
 }
 
 std::string PtxWriter::write(Module &module) const {
+  static AddressPassesOff gate;
+  module.getContext().setOptPassGate(gate);
   SmallString<0> text;
   raw_svector_ostream stream(text);
   {

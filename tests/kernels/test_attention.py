@@ -74,3 +74,16 @@ def test_padding_that_holds_nan(device, length, expected):
     v = np.repeat(np.array([2, 4, np.nan, np.nan], np.float16), 64).reshape(1, 1, 4, 64)
     o = device.run(source, q=np.zeros_like(v), k=v, v=v, length=length)
     assert np.array_equal(o, np.full_like(v, expected))
+
+
+@pytest.mark.parametrize("stages", [1, 2])
+def test_loops_in_a_row_share_their_rings(device, stages):
+    """Rings of their own would not fit at this depth."""
+    text = ATTENTION.read_text()
+    begin, end = text.index("  for n in tiles("), text.index("  o[b, h, m, :]")
+    body = text[begin:end].split("\n", 1)[1]
+    loops = f"for n in tiles(SK // 2, BN) {{\n{body}for n in tiles(SK // 2, SK, BN) {{\n{body}"
+    q, k, v = (normal((1, 3, 600, 128), "f16", seed) for seed in range(3))
+    source = text[:begin] + loops + text[end:]
+    o = device.run(source, q=q, k=k, v=v, pins={"stages": stages, "BN": 128})
+    assert_near(o, reference(q, k, v, causal=False), 1e-3)
