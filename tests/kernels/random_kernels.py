@@ -397,7 +397,7 @@ class Generator:
     def make_control(self, dtype, shape, depth):
         bound = 100 if dtype in FLOATS else EXACT.get(dtype, 0)
         start = self.within(self.tile(dtype, shape, depth), bound)
-        variable, index = Tile(self.fresh("v"), dtype, shape, bound), self.fresh("i")
+        variable, index = Tile(self.fresh("v"), dtype, shape, bound), self.fresh("trip")
         self.line(f"var {variable} = {start}")
         self.visible.append(variable)
 
