@@ -21,7 +21,7 @@ std::vector<Scalar> samplesOf(DType type) {
        {0.0, -0.0, 1.0, -1.0, 2.0, 7.0, -7.0, 31.0, 32.0, 63.0, 64.0, 0.1, 1e-40, 1.00390625,
         1.01171875, 3.4e38, double{INFINITY}, -double{INFINITY}, double{NAN}})
     samples.push_back(Scalar::fromDouble(type, value));
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(static_cast<int>(type));
   for (int count = 0; count < 24; ++count)
     samples.push_back(Scalar::fromBits(type, random()));
   return samples;
