@@ -1,5 +1,8 @@
 # An installed tree has bin/, include/, lib/, python/ and share/, and works wherever it is moved. A
 # wheel has the same folders inside the package.
+# These need no run path. CMake would keep room for one with empty entries, which make dlopen look
+# in the current folder.
+set_target_properties(tile tilec PROPERTIES INSTALL_RPATH "")
 install(TARGETS tile tilec EXPORT tileTargets)
 install(DIRECTORY runtime/include/ TYPE INCLUDE)
 install(DIRECTORY kernels DESTINATION share/tilec FILES_MATCHING PATTERN *.tile)

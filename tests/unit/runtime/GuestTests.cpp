@@ -27,6 +27,7 @@ TEST_F(Guest, SixteenThreadsOnAColdKernelSearchOnce) {
   Kernel kernel = session.kernel(incrementSource);
   std::list<Buffer> buffers;
   std::vector<std::thread> threads;
+  threads.reserve(16);
   std::latch ready(16);
   for (int i = 0; i < 16; ++i)
     threads.emplace_back([&, stream = newStream(), x = tile_arg(buffers.emplace_back(1000, 1))] {

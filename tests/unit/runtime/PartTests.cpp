@@ -80,7 +80,7 @@ TEST(Numbers, FitOnlyWhereNoMoreThanRoundingIsLost) {
 }
 
 TEST(Comparison, AllowsRoundingAndNothingMore) {
-  auto differs = [](std::vector<float> expected, std::vector<float> found) {
+  auto differs = [](const std::vector<float> &expected, const std::vector<float> &found) {
     auto samples = [](const std::vector<float> &values) {
       const char *bytes = reinterpret_cast<const char *>(values.data());
       return std::vector<Sample>{{"y", DType::F32, {bytes, bytes + values.size() * 4}}};
