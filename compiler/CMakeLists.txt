@@ -35,6 +35,7 @@ tile_mlir_library(
   layout/Scratch.cpp
   layout/StageStores.cpp
   layout/TakeTurns.cpp
+  schedule/ChunkRows.cpp
   schedule/FlattenGrid.cpp
   schedule/InFlight.cpp
   schedule/MmaPlan.cpp

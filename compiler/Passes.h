@@ -11,6 +11,7 @@ namespace tile {
   X(narrowMasks, "narrow-masks", "Turn comparisons of index tiles into tile.below")                \
   X(foldScale, "fold-scale", "Move the scale of a product through max and into exp")               \
   X(guardMasks, "guard-masks", "Skip a mask where the whole tile passes it")                       \
+  X(chunkRows, "chunk-rows", "Work through a row that no registers can hold in a loop")            \
   X(planWarps, "plan-warps", "Choose the warps of a block and the blocks of a cluster")            \
   X(stageOperands, "stage-operands", "Bring the operands of products into shared memory")          \
   X(shareRings, "share-rings", "Let a later loop use the rings of an earlier one")                 \

@@ -110,7 +110,8 @@ LogicalResult flattenGrid(KernelOp kernel) {
   int64_t group = order.streamChanges && order.streamRepeats
                       ? settings.decide("group", defaultGroup, {8, 1})
                       : settings.decide("group", 1, {});
-  if (settings.warps() == 1 && settings.cluster() == 1 && !order.hasRings && !persistent && rank) {
+  if (settings.warps() == 1 && settings.cluster() == 1 && !order.hasRings && !persistent && rank &&
+      kernel.getNarrow()) {
     bool usesShared = grid.walk([](Operation *op) {
                             return isa<ToSharedOp, ExtractOp, ConcatOp, PermuteOp>(op)
                                        ? WalkResult::interrupt()

@@ -82,11 +82,15 @@ LogicalResult scaleIntoExp(MapOp op, PatternRewriter &rewriter) {
   if (!scaled)
     return failure();
   TileBuilder builder(op, rewriter.getListener());
-  auto times = [&](Value value, double factor) {
-    return builder.map(Fn::Mul, {value, builder.constant(Scalar::fromDouble(DType::F32, factor))});
-  };
-  Value exponent = builder.map(Fn::Fma, {scaled->product, times(scaled->scale, std::numbers::log2e),
-                                         times(difference.getInputs()[1], -std::numbers::log2e)});
+  auto real = [&](double value) { return builder.constant(Scalar::fromDouble(DType::F32, value)); };
+  // The least finite float is a common stand-in for -inf, and must not overflow: it would meet a
+  // masked score's -inf and give NaN.
+  Value shift = difference.getInputs()[1];
+  Value floor = real(-std::numeric_limits<float>::max() / 2);
+  shift = builder.map(Fn::Select, {builder.map(Fn::Lt, {shift, floor}), floor, shift});
+  Value exponent = builder.map(
+      Fn::Fma, {scaled->product, builder.map(Fn::Mul, {scaled->scale, real(std::numbers::log2e)}),
+                builder.map(Fn::Mul, {shift, real(-std::numbers::log2e)})});
   remark(op) << "the product's scale is folded into exp2";
   rewriter.replaceOp(op, builder.map(Fn::Exp2, exponent, /*fast=*/true));
   return success();

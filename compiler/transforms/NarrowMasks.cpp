@@ -27,7 +27,7 @@ public:
 
   /// The mask `left < right`, or `left <= right`; null if a side is not linear.
   Value compare(Value left, Value right, bool orEqual) {
-    MapOp magnitude = definingMap(left, Fn::Abs);
+    MapOp magnitude = isTileType(left.getType()) ? definingMap(left, Fn::Abs) : MapOp();
     std::optional<Linear> low = bounded(match(magnitude ? magnitude.getInputs()[0] : left, 0));
     std::optional<Linear> high = bounded(match(right, 0));
     if (!low || !high)

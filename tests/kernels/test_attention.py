@@ -87,3 +87,11 @@ def test_loops_in_a_row_share_their_rings(device, stages):
     source = text[:begin] + loops + text[end:]
     o = device.run(source, q=q, k=k, v=v, pins={"stages": stages, "BN": 128})
     assert_near(o, reference(q, k, v, causal=False), 1e-3)
+
+
+def test_least_finite_float_as_the_first_maximum(device):
+    """The first 100 queries see no key, and subtract it from scores of -inf."""
+    source = ATTENTION.read_text().replace("[BM, 1], -inf)", "[BM, 1], -3.4e38)")
+    q, k = normal((1, 1, 128, 64), "f16", 1), normal((1, 1, 28, 64), "f16", 2)
+    o = device.run(source, q=q, k=k, v=k, causal=True)
+    assert_near(o, reference(q, k, k, causal=True), 1e-3)
