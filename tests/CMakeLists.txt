@@ -26,7 +26,9 @@ endfunction()
 foreach(device cpu sim90 sim80 cuda)
   tile_pytest(kernels-${device} tests/kernels --device=${device})
 endforeach()
-set_tests_properties(kernels-cuda PROPERTIES SKIP_REGULAR_EXPRESSION "there is no GPU")
+# sm_89 and later add fp8 conversions and products to what sm_80 has.
+tile_pytest(kernels-sim89 tests/kernels/test_mma.py tests/kernels/test_types.py --device=sim89
+            -k "types or bytes or fp8")
 add_library(tile-faulty-compiler MODULE cli/FaultyCompiler.c)
 target_compile_definitions(tile-faulty-compiler PRIVATE
   REAL_COMPILER="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libtile-compiler.so")

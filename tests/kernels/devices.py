@@ -18,7 +18,7 @@ import numpy as np
 
 import tilec
 
-NAMES = ("cpu", "sim90", "sim80", "cuda")
+NAMES = ("cpu", "sim90", "sim80", "sim89", "cuda")
 DTYPES = {
     "bool": np.bool_,
     **{f"i{bits}": np.dtype(f"int{bits}").type for bits in (8, 16, 32, 64)},
