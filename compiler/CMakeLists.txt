@@ -60,7 +60,8 @@ set_source_files_properties(
 
 add_library(tile-compiler MODULE CompilerApi.cpp)
 target_link_libraries(tile-compiler PRIVATE tile-backend tile-interpreter)
-# The build id is the compiler's identity in cache keys.
-target_link_options(tile-compiler PRIVATE LINKER:--build-id LINKER:--no-undefined
+# The build id is the compiler's identity in cache keys. Debian's LLVM names libraries, such as Z3,
+# that nothing here calls and that a machine which only runs kernels does not have.
+target_link_options(tile-compiler PRIVATE LINKER:--build-id LINKER:--no-undefined LINKER:--as-needed
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 install(TARGETS tile-compiler LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
