@@ -29,6 +29,11 @@ endforeach()
 # sm_89 and later add fp8 conversions and products to what sm_80 has.
 tile_pytest(kernels-sim89 tests/kernels/test_mma.py tests/kernels/test_types.py --device=sim89
             -k "types or bytes or fp8")
+if(TILE_PTXAS)
+  configure_file(kernels/checking_assembler.sh.in checking_assembler.sh @ONLY)
+  set_property(TEST kernels-sim90 kernels-sim80 kernels-sim89 APPEND PROPERTY ENVIRONMENT
+               TILE_TEST_ASSEMBLER=${CMAKE_CURRENT_BINARY_DIR}/checking_assembler.sh)
+endif()
 add_library(tile-faulty-compiler MODULE cli/FaultyCompiler.c)
 target_compile_definitions(tile-faulty-compiler PRIVATE
   REAL_COMPILER="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libtile-compiler.so")

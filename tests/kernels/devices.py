@@ -213,7 +213,7 @@ class Simulator(Gpu):
     def __init__(self, name, path):
         self.name = name
         os.environ["TILE_CUDA_DRIVER"] = str(path)
-        os.environ["TILE_ASSEMBLER"] = "driver"
+        os.environ["TILE_ASSEMBLER"] = os.environ.get("TILE_TEST_ASSEMBLER", "driver")
         self.driver = ctypes.CDLL(str(path))
         self.driver.tileFakeLastFault.restype = ctypes.c_char_p
         self.choose_architecture()
