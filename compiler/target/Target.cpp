@@ -9,7 +9,7 @@ const Target *findTarget(std::string_view name) {
       {.name = "sm_86", .ptxVersion = 80, .sharedBytes = 99 * kib},
       {.name = "sm_89", .ptxVersion = 84, .sharedBytes = 99 * kib, .fp8 = true},
       {.name = "sm_90a",
-       .ptxVersion = 83,
+       .ptxVersion = 84,
        .sharedBytes = 227 * kib,
        .fp8 = true,
        .wgmma = true,
