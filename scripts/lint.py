@@ -35,12 +35,12 @@ def is_c_source(file: Path) -> bool:
 
 def inputs_by_source() -> dict[Path, list[Path]]:
     """The files of this tree that the last build read for each source file."""
-    inputs = {}
+    inputs: dict[Path, list[Path]] = {}
     for record in output_of("ninja", "-C", BUILD, "-t", "deps").split("\n\n"):
         paths = [Path(os.path.normpath(BUILD / line.strip())) for line in record.splitlines()[1:]]
         ours = [path for path in paths if path.is_relative_to(ROOT) and path.suffix != ".pch"]
-        if ours:
-            inputs[ours[0]] = ours
+        # A precompiled header's files come before the source itself.
+        inputs |= {path: ours for path in ours if path.suffix in (".c", ".cpp")}
     return inputs
 
 
