@@ -4,6 +4,7 @@
 #include "compiler/codegen/Lowering.h"
 #include "compiler/codegen/TensorMaps.h"
 #include "compiler/layout/RingMemory.h"
+#include "compiler/schedule/InFlight.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
@@ -25,8 +26,7 @@ public:
   Parameters(Emitter &e, KernelOp kernel) : e(e) {
     // Tensor maps go first, where their alignment wastes nothing.
     kernel.walk([&](AccessOp copy) {
-      if (isa<CopyOutOp>(copy) ||
-          (isa<CopyInOp>(copy) && ringOf(copy->getParentOp()->getOperand(0)).getTma()))
+      if (isa<CopyOutOp>(copy) || (isa<CopyInOp>(copy) && ringOf(cast<CopyInOp>(*copy)).getTma()))
         addTensorMap(copy);
     });
     for (TensorOp tensor : kernel.getOps<TensorOp>()) {

@@ -4,6 +4,8 @@
 #include "compiler/codegen/Lowering.h"
 #include "compiler/layout/Scratch.h"
 
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
 using namespace mlir;
 
 namespace tile {
@@ -118,13 +120,6 @@ private:
   llvm::DenseMap<Reg, Reg> bases;
 };
 
-Shape rowMajorStrides(ArrayRef<int64_t> shape) {
-  Shape strides(shape.size(), 1);
-  for (size_t axis = shape.size(); axis-- > 1;)
-    strides[axis - 1] = strides[axis] * shape[axis];
-  return strides;
-}
-
 } // namespace
 
 void lower(Emitter &e, BroadcastOp op) {
@@ -150,7 +145,7 @@ void lower(Emitter &e, ReshapeOp op) {
     return e.define(op, e[op.getSource()]);
   Exchange exchange(e, op);
   exchange.write(op.getSource().getType(), e[op.getSource()],
-                 rowMajorStrides(shapeOf(op.getSource())));
+                 computeStrides(shapeOf(op.getSource())));
   exchange.readTile(exchange.plan().strides);
 }
 

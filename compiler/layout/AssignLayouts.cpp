@@ -7,6 +7,7 @@
 #include "compiler/analysis/Carried.h"
 #include "compiler/analysis/Slice.h"
 #include "compiler/layout/LayoutRules.h"
+#include "compiler/schedule/InFlight.h"
 #include "compiler/target/Settings.h"
 
 #include <deque>
@@ -76,7 +77,7 @@ private:
 
     bool isCheap = isa<IotaOp, BelowOp, MapOp, BroadcastOp, ReshapeOp, PermuteOp>(op) &&
                    isTile(op->getResult(0));
-    bool copiesByThread = isa<CopyInOp>(op) && !ringOf(op->getParentOp()->getOperand(0)).getTma();
+    bool copiesByThread = isa<CopyInOp>(op) && !ringOf(cast<CopyInOp>(op)).getTma();
     if (isCheap && llvm::all_of(op->getOperands(),
                                 [&](Value operand) { return !isTile(operand) || isFree(operand); }))
       free.insert(op);

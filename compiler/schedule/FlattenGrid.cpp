@@ -56,7 +56,7 @@ Order examine(GridOp grid) {
       return;
     SmallVector<bool> axes = dependence(grid, copy.getIndices());
     // No order lets two points share a tile such as attention's bias.
-    bool isPrivate = axes[rank - 2] && onlyPrefetches(ringOf(op->getParentOp()->getOperand(0)));
+    bool isPrivate = axes[rank - 2] && onlyPrefetches(ringOf(copy));
     order.streamChanges |= axes.back() && !isPrivate;
     order.streamRepeats |= !axes.back();
   });

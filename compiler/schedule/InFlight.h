@@ -5,6 +5,11 @@
 
 namespace tile {
 
+/// The ring whose slot the copy fills.
+inline RingOp ringOf(CopyInOp copy) {
+  return ringOf(copy->getParentOfType<RingFillOp>().getRing());
+}
+
 /// The op that provides a matrix in shared memory, behind any transposition.
 mlir::Operation *providerOf(mlir::Value matrix);
 
