@@ -39,8 +39,26 @@ def interleaved_medians(functions, rounds):
     }
 
 
-def measure(case, rounds):
+def prepare(case, unwanted):
+    """The case's work, the peers that run, and why the others do not."""
     work = case.make("cuda")
+    peers, skipped = {}, {}
+    for name, peer in work.peers.items():
+        if any(part in name for part in unwanted):
+            continue
+        try:
+            peer()
+            peers[name] = peer
+        except torch.OutOfMemoryError:
+            raise
+        except Exception as reason:
+            skipped[name] = str(reason)
+    torch.cuda.synchronize()
+    torch.cuda.empty_cache()
+    return work, peers, skipped
+
+
+def measure(case, work, peers, skipped, rounds):
     start = time.perf_counter()
     result = {"name": case.name, "config": work.kernel.prepare(**work.arguments)}
     result["prepare_seconds"] = time.perf_counter() - start
@@ -48,14 +66,7 @@ def measure(case, rounds):
     if not error < work.tolerance:
         return result | {"failure": f"wrong result: relative error {error:.3g}"}
 
-    functions = {"tilec": lambda: work.kernel(**work.arguments)}
-    skipped = {}
-    for name, peer in work.peers.items():
-        try:
-            peer()
-            functions[name] = peer
-        except Exception as reason:
-            skipped[name] = str(reason)
+    functions = {"tilec": lambda: work.kernel(**work.arguments), **peers}
     times = interleaved_medians(functions, rounds)
     ours = times.pop("tilec")
     return result | {

@@ -1,8 +1,8 @@
 """Checks and times tilec's kernels beside their peers, on a GPU. Needs PyTorch.
 
-    python bench/run.py [PATTERN ...] [--out FOLDER]
+    python bench/run.py [PATTERN ...] [--out FOLDER] [--jobs N] [--without PEER ...]
 
-A pattern is a part of a case's name, such as main/ or attention/. The package is taken from
+A pattern is matched with the start of a case's name: main/ or mla/*x16x. The package is taken from
 $TILE_PREFIX, else from build/, else from wherever it is installed.
 """
 
@@ -10,11 +10,12 @@ import argparse
 import json
 import os
 import sys
+from fnmatch import fnmatch
 from pathlib import Path
 
 import torch
-from measure import measure
 from report import markdown, rows
+from workers import results_of
 
 PREFIX = Path(os.environ.get("TILE_PREFIX") or Path(__file__).parent.parent / "build")
 
@@ -30,9 +31,11 @@ def main():
     parser.add_argument("patterns", nargs="*", default=[""])
     parser.add_argument("--out", type=Path, default=Path("build/bench"))
     parser.add_argument("--rounds", type=int, default=30)
+    parser.add_argument("--jobs", type=int, default=min(os.cpu_count(), 12))
+    parser.add_argument("--without", nargs="+", default=[], metavar="PEER")
     parser.add_argument("--list", action="store_true")
     options = parser.parse_args()
-    cases = [case for case in CASES if any(part in case.name for part in options.patterns)]
+    cases = [c for c in CASES if any(fnmatch(c.name, f"{start}*") for start in options.patterns)]
     if options.list:
         print(*(case.name for case in cases), sep="\n")
         return 0
@@ -46,12 +49,9 @@ def main():
     }
     options.out.mkdir(parents=True, exist_ok=True)
     results = []
-    for number, case in enumerate(cases, 1):
-        try:
-            results.append(measure(case, options.rounds))
-        except (tilec.Error, RuntimeError) as error:
-            results.append({"name": case.name, "failure": f"{type(error).__name__}: {error}"})
-        print(f"[{number}/{len(cases)}]", *rows(results[-1]), file=sys.stderr, flush=True)
+    for result in results_of([case.name for case in cases], options):
+        results.append(result)
+        print(f"[{len(results)}/{len(cases)}]", *rows(result), file=sys.stderr, flush=True)
         # Written each time, so that a run that is cut short leaves what it has.
         document = {"format": 1, "machine": machine, "results": results}
         (options.out / "results.json").write_text(json.dumps(document, indent=1) + "\n")
