@@ -1,5 +1,5 @@
 """The cases of the kernel library. Importing this adds them."""
 
-from library import attention, mamba2, products, rows
+from library import attention, mamba2, products, rows, variations
 
-__all__ = ["attention", "mamba2", "products", "rows"]
+__all__ = ["attention", "mamba2", "products", "rows", "variations"]

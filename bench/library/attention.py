@@ -7,6 +7,7 @@ from torch.nn.functional import scaled_dot_product_attention
 
 import tilec
 from library.peers import compiled, copy_of, size_of
+from library.triton_peer import TritonPeer
 from tilec import kernels
 
 LIKE_RANDOM = """
@@ -89,13 +90,16 @@ def fp8(device, batch, heads, length, depth):
     shape = batch, heads, length, depth
     q, k, v = narrow = [normal(device, *shape, dtype=torch.float8_e4m3fn) for _ in range(3)]
     wide, o, attention = [t.bfloat16() for t in narrow], normal(device, *shape), kernels.attention
-    theirs = torch.empty_like(o)
+    theirs, turned = torch.empty_like(o), v.transpose(2, 3).contiguous()
     return Work(
         kernels.fp8_attention,
-        {"q": q, "k": k, "v": v.transpose(2, 3).contiguous(), "o": o},
+        {"q": q, "k": k, "v": turned, "o": o},
         o,
         lambda: (o[-1, -1], scores_of(q, k).softmax(1) @ v[-1, -1].double()),
-        {"bf16 attention": lambda: attention(*wide, theirs)},
+        {
+            "bf16 attention": lambda: attention(*wide, theirs),
+            "Triton": TritonPeer("library.triton_kernels", "fp8_attention", q, k, turned),
+        },
         flops=4 * batch * heads * length**2 * depth,
         tolerance=8e-2,
     )
@@ -144,7 +148,10 @@ def mla(device, batch, heads, length):
         {"q": q, "qpe": qpe, "kv": kv, "kpe": kpe, "o": o, "lse": lse},
         o,
         reference,
-        {"copy": copy_of(device, moved)},
+        {
+            "copy": copy_of(device, moved),
+            "Triton": TritonPeer("library.triton_kernels", "mla_decode", *inputs),
+        },
         # Many heads are bound by the tensor cores, and few by memory.
         flops=2 * batch * heads * length * (576 + 512) if heads >= 64 else 0,
         bytes=moved,
@@ -159,7 +166,7 @@ for length in (512, 8192):
 
 for depth in (64, 128):
     for length in (2**power for power in range(7, 15)):
-        target = {"bf16 attention": 1.4} if (length, depth) == (8192, 128) else {}
+        target = {"bf16 attention": 1.4, "Triton": 1.0} if (length, depth) == (8192, 128) else {}
         add(f"fp8_attention/4x48x{length}x{depth}", target, fp8, 4, 48, length, depth)
 
 for batch, length in ((1, 65536), (64, 4096)):

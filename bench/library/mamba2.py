@@ -5,6 +5,7 @@ from cases import Work, add, normal
 from torch.nn import functional
 
 from library.peers import copy_of, size_of
+from library.triton_peer import TritonPeer
 from tilec import kernels
 
 HEADS, HEAD_DIM, STATE, GROUPS, WIDTH, CHUNK = 64, 64, 128, 8, 4, 128
@@ -74,18 +75,14 @@ def scan(device, batch, length, heads=HEADS, groups=GROUPS):
             expected.append(output)
         return y[-1], torch.stack(expected)
 
-    def triton():
-        from mamba_ssm.ops.triton.ssd_combined import mamba_chunk_scan_combined
-
-        options = {"chunk_size": CHUNK, "dt_softplus": True, "return_final_states": True}
-        return mamba_chunk_scan_combined(x, dt, B=B, C=C, **parameters, **options)
-
+    options = {"chunk_size": CHUNK, "dt_softplus": True, "return_final_states": True}
+    theirs = "mamba_ssm.ops.triton.ssd_combined", "mamba_chunk_scan_combined"
     return Work(
         kernels.mamba_chunk_scan_combined,
         {"x": x, "dt": dt, "B": B, "C": C, "y": y, "last_state": last, **parameters},
         y,
         reference,
-        {"mamba-ssm": triton},
+        {"mamba-ssm": TritonPeer(*theirs, x, dt, B=B, C=C, **parameters, **options)},
         bytes=size_of(x, dt, B, C, y, last),
     )
 

@@ -56,12 +56,30 @@ def test_each_kind_of_case_agrees_with_its_reference(bench, function, sizes):
         ("products", "fp8_per_tensor", (32,)),
         ("products", "fp8_per_block", (256,)),
         ("products", "moe", (9, 32, 16, 4, 2)),
+        ("variations", "gated_gemm", (9, 24, 40)),
+        ("variations", "batched_gemm", (3, 24)),
+        ("variations", "relative_attention", (1, 2, 300, 16, 5)),
     ],
 )
 def test_each_library_case_agrees_with_its_reference(bench, module, function, sizes):
     pytest.importorskip("torch")
     work = getattr(bench(f"library.{module}"), function)("cpu", *sizes)
     assert 0 < bench("measure").relative_error(work) < work.tolerance
+
+
+@pytest.mark.parametrize(
+    ("function", "sizes"),
+    [("fp8", (2, 2, 256, 128)), ("mla", (2, 16, 1024)), ("mla", (128, 128, 128))],
+)
+def test_the_triton_baselines_compute_the_same(bench, function, sizes):
+    if not pytest.importorskip("torch").cuda.is_available():
+        pytest.skip("there is no GPU")
+    work = getattr(bench("library.attention"), function)("cuda", *sizes)
+    for _ in range(3):
+        theirs = work.peers["Triton"]()
+    work.output.copy_(theirs)
+    found, expected = work.reference()
+    assert (found - expected).norm() < work.tolerance * expected.norm()
 
 
 def test_the_report_marks_misses_and_failures(bench):

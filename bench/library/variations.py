@@ -1,0 +1,75 @@
+"""Users' variations on the library's kernels, which show whether the speed is general."""
+
+import torch
+from cases import Work, add, local, normal, spread
+from torch.nn.attention.flex_attention import flex_attention
+from torch.nn.functional import silu
+
+from library.attention import scores_of
+from library.peers import compiled
+
+
+def gated_gemm(device, m, n, k):
+    a, c, both = normal(device, m, k), normal(device, m, n), normal(device, m, 2 * n)
+    weights = normal(device, k, 2 * n) * k**-0.5
+    gate, up = weights.chunk(2, dim=1)
+    rows = spread(m, 512)
+
+    def reference():
+        wide = a[rows].double()
+        return c[rows], silu(wide @ gate.double()) * (wide @ up.double())
+
+    def unfused():
+        g, u = torch.mm(a, weights, out=both).chunk(2, dim=1)
+        return silu(g) * u
+
+    return Work(
+        local("variations").gated_matmul,
+        {"a": a, "gate": gate, "up": up, "c": c},
+        c,
+        reference,
+        # The first is both products in one call, without the gate.
+        {"cuBLAS": lambda: torch.mm(a, weights, out=both), "PyTorch": unfused},
+        flops=4 * m * n * k,
+    )
+
+
+def batched_gemm(device, batch, n):
+    a, b, c, theirs = (normal(device, batch, n, n) for _ in range(4))
+    some = spread(batch, 3)
+    return Work(
+        local("variations").batched_matmul,
+        {"a": a, "b": b, "c": c},
+        c,
+        lambda: (c[some], a[some].double() @ b[some].double()),
+        {"cuBLAS": lambda: torch.bmm(a, b, out=theirs)},
+        flops=2 * batch * n**3,
+    )
+
+
+def relative_attention(device, batch, heads, length, depth, reach):
+    q, k, v, o = (normal(device, batch, heads, length, depth) for _ in range(4))
+    table = normal(device, heads, 2 * reach + 1, dtype=torch.float32)
+
+    def biased(e, b, h, i, j):
+        return e + table[h, reach + (j - i).clamp(-reach, reach)]
+
+    def reference():
+        positions = torch.arange(length, device=device)
+        e = biased(scores_of(q, k), -1, -1, positions[:, None], positions)
+        return o[-1, -1], e.softmax(1) @ v[-1, -1].double()
+
+    flex = compiled(flex_attention)
+    return Work(
+        local("variations").relative_attention,
+        {"q": q, "k": k, "v": v, "table": table, "o": o},
+        o,
+        reference,
+        {"FlexAttention": lambda: flex(q, k, v, score_mod=biased)},
+        flops=4 * batch * heads * length**2 * depth,
+    )
+
+
+add("variations/gated-gemm-4096x14336x4096", {}, gated_gemm, 4096, 14336, 4096)
+add("variations/batched-gemm-64x1024", {}, batched_gemm, 64, 1024)
+add("variations/relative-attention-4x32x4096x128", {}, relative_attention, 4, 32, 4096, 128, 128)
