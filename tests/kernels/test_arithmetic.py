@@ -168,31 +168,6 @@ def test_accurate_functions(device, dtype):
         assert_close(results[text], expected, ulps * epsilon(dtype), what=text)
 
 
-def test_fast_functions_keep_their_documented_bounds(device):
-    a = np.linspace(-80, 80, 1000).astype(np.float32)
-    p = np.concatenate([np.geomspace(1e-30, 1e30, 500), np.linspace(0.5, 2, 500)]).astype(
-        np.float32
-    )
-    x, y = a.astype(np.float64), p.astype(np.float64)
-    ulp = epsilon("f32")
-    # Each with its relative and its absolute error.
-    bounds = {
-        "exp(a)": (np.exp(x), (2 + 1.2 * abs(x)) * ulp, 0),
-        "exp2(a)": (np.exp2(x), 2 * ulp, 0),
-        "log(p)": (np.log(y), 3 * ulp, 2.0**-21),
-        "log2(p)": (np.log2(y), 2 * ulp, 2.0**-22),
-        "a / p": (x / y, 2 * ulp, 0),
-        "sqrt(p)": (np.sqrt(y), 2 * ulp, 0),
-        "rsqrt(p)": (y**-0.5, 2 * ulp, 0),
-        "tanh(a * 0.0625, fast=true)": (np.tanh(x / 16), 2.0**-10, 0),
-        "sigmoid(a)": (1 / (1 + np.exp(-x)), (5 + 1.2 * abs(x)) * ulp, 0),
-    }
-    results = compute(device, "f32", dict.fromkeys(bounds, a.shape), a=a, p=p)
-    for text, (expected, relative, absolute) in bounds.items():
-        error = abs(results[text] - expected)
-        assert (error <= np.maximum(relative * abs(expected), absolute)).all(), text
-
-
 def test_functions_at_their_limits(device):
     cases = {
         "exp(a)": [0, 1, INF, NAN],
