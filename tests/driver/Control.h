@@ -16,7 +16,6 @@ typedef struct TileFakeCounters {
   uint64_t capturedLaunches; /* kernels recorded into a graph */
   uint64_t clusterLaunches;
   uint64_t dependentLaunches; /* with programmatic stream serialization */
-  uint64_t links;
   uint64_t moduleLoads;
   uint64_t moduleUnloads;
   uint64_t tensorMapsEncoded;

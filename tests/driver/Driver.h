@@ -70,11 +70,6 @@ struct CUmod_st {
   std::map<std::string, CUfunction> functions;
 };
 
-struct CUlinkState_st {
-  std::string ptx, image;
-  std::span<char> errorLog;
-};
-
 namespace tile::sim {
 
 /// Ends the current API call with an error.
@@ -146,7 +141,6 @@ struct Driver {
   Handles<CUgraphExec_st> executables;
   Handles<CUmod_st> modules;
   Handles<CUfunc_st> functions;
-  Handles<CUlinkState_st> links;
 };
 
 Driver &driver();

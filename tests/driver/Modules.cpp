@@ -1,14 +1,10 @@
-// Linking, loading and the attributes of functions.
+// Loading, and the attributes of functions.
 #include "tests/driver/Driver.h"
 
 #include <algorithm>
 #include <cstdio>
-#include <cstring>
 
 using namespace tile::sim;
-
-/// The fake "cubin" is this line, the PTX and a NUL.
-static constexpr std::string_view imageHeader = "\177FAKE-CUBIN\n";
 
 static std::span<char> findErrorLog(unsigned count, CUjit_option *options, void **values) {
   char *buffer = nullptr;
@@ -50,54 +46,13 @@ static std::unique_ptr<Module> compile(std::string_view ptx, std::span<char> err
   return code;
 }
 
-CUresult cuLinkCreate(unsigned count, CUjit_option *options, void **values, CUlinkState *link) {
-  return apiCall([&](Driver &state) {
-    currentContext();
-    CUlinkState &result = output(link);
-    result = state.links.add({.errorLog = findErrorLog(count, options, values)});
-  });
-}
-
-CUresult cuLinkAddData(CUlinkState handle, CUjitInputType type, void *data, size_t size,
-                       const char *name, unsigned count, CUjit_option *options, void **values) {
-  return apiCall([&](Driver &state) {
-    CUlinkState_st &link = state.links[handle];
-    require(data && size, "the input is empty");
-    require(type == CU_JIT_INPUT_PTX && link.ptx.empty(), "the fake driver links one PTX input",
-            CUDA_ERROR_NOT_SUPPORTED);
-    const char *text = static_cast<const char *>(data);
-    std::string ptx(text, strnlen(text, size));
-    compile(ptx, link.errorLog);
-    link.ptx = std::move(ptx);
-  });
-}
-
-CUresult cuLinkComplete(CUlinkState handle, void **image, size_t *size) {
-  return apiCall([&](Driver &state) {
-    CUlinkState_st &link = state.links[handle];
-    require(!link.ptx.empty(), "there is nothing to link");
-    link.image = std::string(imageHeader) + link.ptx;
-    output(image) = link.image.data();
-    if (size)
-      *size = link.image.size() + 1;
-    ++state.counters.links;
-  });
-}
-
-CUresult cuLinkDestroy(CUlinkState link) {
-  return apiCall([&](Driver &state) { state.links.remove(link); });
-}
-
 CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
                             CUjit_option *options, void **values) {
   return apiCall([&](Driver &state) {
     CUcontext context = currentContext();
     require(module && image, "a pointer is null");
     std::string_view ptx = static_cast<const char *>(image);
-    if (ptx.starts_with(imageHeader))
-      ptx.remove_prefix(imageHeader.size());
-    require(!ptx.starts_with("\177"),
-            "the fake driver runs PTX and its own images, not machine code",
+    require(!ptx.starts_with("\177"), "the fake driver runs PTX, not machine code",
             CUDA_ERROR_INVALID_IMAGE);
     auto code = compile(ptx, findErrorLog(count, options, values));
     *module = state.modules.add({context, std::string(ptx), std::move(code)});

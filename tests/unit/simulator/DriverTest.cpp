@@ -83,15 +83,8 @@ protected:
   char log[256] = {};
 };
 
-TEST_F(FakeDriver, LinksLoadsAndRuns) {
-  CUlinkState link;
-  std::string ptx = addKernel();
-  void *image = nullptr;
-  EXPECT_OK(cuLinkCreate(0, nullptr, nullptr, &link));
-  EXPECT_OK(cuLinkAddData(link, CU_JIT_INPUT_PTX, ptx.data(), ptx.size(), "", 0, nullptr, nullptr));
-  EXPECT_OK(cuLinkComplete(link, &image, nullptr));
-  EXPECT_OK(load(static_cast<char *>(image)));
-  EXPECT_OK(cuLinkDestroy(link));
+TEST_F(FakeDriver, LoadsAndRuns) {
+  EXPECT_OK(load(addKernel()));
   EXPECT_OK(launch(5));
   uint32_t words[32];
   EXPECT_OK(cuMemcpyDtoH(words, data, sizeof words));
