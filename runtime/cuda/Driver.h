@@ -23,10 +23,18 @@ namespace tile::rt {
   X(cuCtxGetId)                                                                                    \
   X(cuCtxPopCurrent)                                                                               \
   X(cuCtxPushCurrent)                                                                              \
+  X(cuStreamBeginCapture)                                                                          \
+  X(cuStreamCreate)                                                                                \
+  X(cuStreamDestroy)                                                                               \
+  X(cuStreamEndCapture)                                                                            \
   X(cuStreamGetCtx)                                                                                \
   X(cuStreamIsCapturing)                                                                           \
   X(cuStreamSynchronize)                                                                           \
   X(cuThreadExchangeStreamCaptureMode)                                                             \
+  X(cuGraphDestroy)                                                                                \
+  X(cuGraphExecDestroy)                                                                            \
+  X(cuGraphInstantiateWithFlags)                                                                   \
+  X(cuGraphLaunch)                                                                                 \
   X(cuModuleGetFunction)                                                                           \
   X(cuModuleLoadDataEx)                                                                            \
   X(cuFuncSetAttribute)                                                                            \

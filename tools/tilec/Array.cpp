@@ -96,17 +96,13 @@ Array Array::parse(std::string_view text, DType type) {
   return array;
 }
 
-Array Array::random(DType type, std::span<const int64_t> shape, uint64_t seed, uint32_t sequence,
-                    size_t period) {
+Array Array::random(DType type, std::span<const int64_t> shape, uint64_t seed, uint32_t sequence) {
   std::seed_seq seeds{static_cast<uint32_t>(seed), static_cast<uint32_t>(seed >> 32), sequence};
   std::mt19937_64 generator(seeds);
   std::normal_distribution<double> normal;
   Array array(type, shape);
-  size_t drawn = std::min(array.size(), period);
-  for (size_t i = 0; i < drawn; ++i)
+  for (size_t i = 0, count = array.size(); i < count; ++i)
     array.set(i, Scalar::fromDouble(DType::F64, normal(generator)));
-  for (size_t size = drawn * byteWidth(type), at = size; at < array.bytes.size(); at += size)
-    std::copy_n(array.bytes.data(), std::min(size, array.bytes.size() - at), &array.bytes[at]);
   return array;
 }
 

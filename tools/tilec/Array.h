@@ -12,9 +12,8 @@ public:
 
   /// "[[1, 2], [3, 4]]", or one number for rank 0. One that `type` cannot hold is an error.
   static Array parse(std::string_view text, DType type);
-  /// Standard normal values, converted to `type`. They repeat after `period`, which saves time.
-  static Array random(DType type, std::span<const int64_t> shape, uint64_t seed, uint32_t sequence,
-                      size_t period = SIZE_MAX);
+  /// Standard normal values, converted to `type`.
+  static Array random(DType type, std::span<const int64_t> shape, uint64_t seed, uint32_t sequence);
 
   DType type() const { return layout.type; }
   std::span<const int64_t> shape() const { return layout.extents(); }

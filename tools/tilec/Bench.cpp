@@ -1,6 +1,7 @@
 // tilec bench: times a kernel over a sweep of shapes.
 #include "runtime/tuner/Timer.h"
 #include "tools/tilec/Invocation.h"
+#include "tools/tilec/Replay.h"
 #include "tools/tilec/Sweep.h"
 #include "tools/tilec/Table.h"
 
@@ -19,47 +20,63 @@ std::vector<int64_t> doubling(const SweepAxis &, const Range &range) {
   return values;
 }
 
-struct Measurement {
-  /// The configuration in use, timed anew, and then each that the search tried.
-  std::vector<std::pair<std::string, Trial>> results;
-  /// Of every tensor once, and of an `inout` twice.
+/// Of every tensor once, and of an `inout` twice.
+uint64_t bytesMoved(const Interface &interface, const Frame &frame) {
   uint64_t bytes = 0;
-};
+  for (size_t i = 0; i < interface.ports.size(); ++i)
+    if (const Interface::Port &port = interface.ports[i]; port.isTensor() && frame.present[i])
+      bytes += frame.tensors[i].range.size() * (port.declared.access == Access::InOut ? 2 : 1);
+  return bytes;
+}
 
-Measurement measure(Session &session, const Pins &point, const BenchOptions &options,
-                    const Device &device) {
+double coldMicroseconds(Gpu &gpu, const std::function<void(CUstream)> &enqueue, int runs) {
+  Timer timer(gpu, nullptr);
+  std::vector<double> times(runs);
+  for (double &time : times)
+    time = timer.microseconds([&] { enqueue(nullptr); });
+  return median(times);
+}
+
+std::string firstLine(std::string_view text) {
+  return std::string(text.substr(0, text.find('\n')));
+}
+
+/// Microseconds, GB/s, configuration and note.
+using Cells = std::array<std::string, 4>;
+
+/// The configuration in use, timed anew, and then each that the search tried.
+std::vector<Cells> measure(Session &session, const Pins &point, const BenchOptions &options,
+                           const Device &device) {
   Invocation call(session, point, options.inputs, options.seed, device);
-  Measurement measurement;
-  const std::vector<Interface::Port> &ports = call.kernel->interface.ports;
-  for (size_t port = 0; port < ports.size(); ++port) {
-    if (ports[port].isTensor() && !call.arrays[port] && !ports[port].declared.optional)
-      call.supply(port);
-    if (call.arrays[port])
-      measurement.bytes +=
-          call.arrays[port]->bytes.size() * (ports[port].declared.access == Access::InOut ? 2 : 1);
-  }
+  const Interface &interface = call.kernel->interface;
+  for (size_t i = 0; i < interface.ports.size(); ++i)
+    if (interface.ports[i].isTensor() && !call.arrays[i] && !interface.ports[i].declared.optional)
+      call.supplyRandom(i);
   call.upload();
 
   std::vector<Trial> trials;
   Site site = device.site();
   site.trials = options.trials ? &trials : nullptr;
-  auto launch = [&]() -> const std::string & {
+  auto launch = [&](CUstream stream) -> const std::string & {
     Frame frame = call.frame();
+    site.stream = stream;
     return call.kernel->launch(frame, site);
   };
-  std::string config = launch();
-  Timer timer(*site.gpu, nullptr);
-  std::vector<double> times(options.runs);
-  for (double &time : times)
-    time = timer.microseconds(launch);
-  measurement.results.emplace_back(config, Trial{{}, median(times)});
-  for (const Trial &trial : trials)
-    measurement.results.emplace_back(trial.config.str(), trial);
-  return measurement;
-}
+  std::string config = launch(nullptr);
+  double time = options.graph ? replayMicroseconds(launch, options.runs)
+                              : coldMicroseconds(*site.gpu, launch, options.runs);
 
-std::string firstLine(std::string_view text) {
-  return std::string(text.substr(0, text.find('\n')));
+  uint64_t bytes = bytesMoved(interface, call.frame());
+  auto timed = [&](double microseconds, const std::string &text, const char *note) {
+    return Cells{fixed(microseconds, 2), fixed(bytes / std::max(microseconds, 1e-3) / 1e3, 1), text,
+                 note};
+  };
+  std::vector<Cells> rows{timed(time, config, "")};
+  for (const Trial &trial : trials)
+    rows.push_back(trial.rejection.empty() ? timed(trial.microseconds, trial.config.str(), "trial")
+                                           : Cells{"", "", trial.config.str(),
+                                                   "dropped: " + firstLine(trial.rejection)});
+  return rows;
 }
 
 } // namespace
@@ -78,40 +95,47 @@ void bench(const BenchOptions &options) {
     table.columns.push_back({name, value.find_first_not_of("0123456789") == std::string::npos});
   table.columns.insert(table.columns.end(),
                        {{"microseconds", true}, {"GB/s", true}, {"config"}, {"note"}});
+  bool namesGpu = options.format != "table";
+  if (namesGpu)
+    table.columns.push_back({"gpu"});
 
-  bool showsProgress = isatty(STDERR_FILENO);
+  // CSV goes out row by row, so that a sweep that is cut short leaves what it has.
+  bool streams = options.format == "csv";
+  Output output(options.output);
+  if (streams)
+    output.write(table.str("csv"));
+
+  auto showProgress = [shows = isatty(STDERR_FILENO)](const std::string &text) {
+    if (shows)
+      std::cerr << "\r\33[K" << text;
+  };
   for (size_t index = 0, count = pointCount(axes); index < count; ++index) {
     Pins point = pointAt(axes, index);
-    if (showsProgress)
-      std::cerr << "\r\33[K[" << index + 1 << '/' << count << "] " << describePoint(point);
-    auto addRow = [&](std::initializer_list<std::string> cells) {
-      std::vector<std::string> &row = table.rows.emplace_back();
-      for (const auto &[name, value] : point)
-        row.push_back(value);
-      row.insert(row.end(), cells);
-    };
+    showProgress(cat('[', index + 1, '/', count, "] ", describePoint(point)));
+    std::vector<Cells> results;
     try {
-      Measurement measurement = measure(session, point, options, device);
-      const char *note = "";
-      for (const auto &[config, trial] : measurement.results) {
-        if (!trial.rejection.empty())
-          addRow({"", "", config, "dropped: " + firstLine(trial.rejection)});
-        else
-          addRow({fixed(trial.microseconds, 2),
-                  fixed(measurement.bytes / std::max(trial.microseconds, 1e-3) / 1e3, 1), config,
-                  std::exchange(note, "trial")});
-      }
+      results = measure(session, point, options, device);
     } catch (const Error &error) {
       // One point that is too large should not cost the rest of a long sweep.
       if (count == 1 ||
           (error.status != TILE_ERROR_MEMORY && error.status != TILE_ERROR_DOES_NOT_FIT))
         fail(error.status, error.what(), count > 1 ? "\nat " + describePoint(point) : "");
-      addRow({"", "", "", "skipped: " + firstLine(error.what())});
+      results = {{"", "", "", "skipped: " + firstLine(error.what())}};
+    }
+    showProgress("");
+    for (const Cells &cells : results) {
+      std::vector<std::string> &row = table.rows.emplace_back();
+      for (const auto &[name, value] : point)
+        row.push_back(value);
+      row.insert(row.end(), cells.begin(), cells.end());
+      if (namesGpu)
+        row.push_back(device.site().gpu->model);
+      if (streams)
+        output.write(csvLine(row));
     }
   }
-  if (showsProgress)
-    std::cerr << "\r\33[K";
-  writeOutput(options.output, table.str(options.format));
+  if (!streams)
+    output.write(table.str(options.format));
 }
 
 } // namespace tile::cli

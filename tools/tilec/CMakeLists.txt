@@ -10,6 +10,7 @@ add_executable(tilec
   Compile.cpp
   Invocation.cpp
   Main.cpp
+  Replay.cpp
   Run.cpp
   Serve.cpp
   Session.cpp

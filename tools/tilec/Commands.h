@@ -44,6 +44,7 @@ struct BenchOptions {
   std::vector<std::string> inputs;
   uint64_t seed = 0;
   int runs = 25;
+  bool graph = false;
   bool trials = false;
   std::string format = "table";
   std::string output;

@@ -119,14 +119,37 @@ int Invocation::portNamed(const std::string &name) const {
                    join(interface.entry.parameters, ", ", std::mem_fn(&Parameter::name)));
 }
 
-void Invocation::supply(int port) {
-  const Interface &interface = kernel->interface;
+Tensor Invocation::implied(int port) const {
   Frame partial = frame();
-  bindPartly(interface, partial, device.smCount());
-  Tensor tensor = inferTensor(interface, partial, port);
-  arrays[port] = interface.ports[port].declared.access == Access::Out
-                     ? Array(tensor.type, tensor.extents())
-                     : Array::random(tensor.type, tensor.extents(), seed, port, 1'000'003);
+  bindPartly(kernel->interface, partial, device.smCount());
+  return inferTensor(kernel->interface, partial, port);
+}
+
+void Invocation::supplyZeros(int port) {
+  Tensor tensor = implied(port);
+  arrays[port] = Array(tensor.type, tensor.extents());
+}
+
+void Invocation::supplyRandom(int port) {
+  Tensor tensor = implied(port);
+  tensor.address = 0;
+  if (!tensor.makeContiguous())
+    fail(TILE_ERROR_MEMORY, tensor.str(), " is larger than any memory");
+  uint64_t size = tensor.range.size();
+  DeviceBuffer buffer(size, nullptr);
+  tensor.address = buffer.address();
+  tensor.settle();
+  onGpu[port] = {std::move(buffer), tensor};
+  if (size == 0)
+    return;
+
+  // The values repeat with a prime period, so that no two nearby rows are equal.
+  const int64_t period[] = {std::min<int64_t>(65521, size / byteWidth(tensor.type))};
+  std::vector<char> first = Array::random(tensor.type, period, seed, port).bytes;
+  TILE_CUDA_CALL(cuMemcpyHtoDAsync, tensor.address, first.data(), first.size(), nullptr);
+  for (uint64_t done = first.size(); done < size; done *= 2)
+    TILE_CUDA_CALL(cuMemcpyDtoDAsync, tensor.address + done, tensor.address,
+                   std::min(done, size - done), nullptr);
 }
 
 void Invocation::upload() {
@@ -134,8 +157,10 @@ void Invocation::upload() {
     if (!arrays[port] || arrays[port]->bytes.empty())
       continue;
     const std::vector<char> &bytes = arrays[port]->bytes;
-    buffers[port] = DeviceBuffer(bytes.size(), nullptr);
-    TILE_CUDA_CALL(cuMemcpyHtoDAsync, buffers[port].address(), bytes.data(), bytes.size(), nullptr);
+    DeviceBuffer buffer(bytes.size(), nullptr);
+    TILE_CUDA_CALL(cuMemcpyHtoDAsync, buffer.address(), bytes.data(), bytes.size(), nullptr);
+    Tensor tensor = arrays[port]->placedAt(buffer.address());
+    onGpu[port] = {std::move(buffer), tensor};
   }
 }
 
@@ -143,13 +168,14 @@ Frame Invocation::frame() const {
   Frame result;
   kernel->interface.open(result);
   for (size_t port = 0; port < arrays.size(); ++port) {
-    result.present[port] = arrays[port] || scalars[port];
+    result.present[port] = arrays[port] || scalars[port] || onGpu.contains(port);
     if (scalars[port])
       result.values[port] = *scalars[port];
-    if (arrays[port])
-      result.tensors[port] = arrays[port]->placedAt(
-          buffers.contains(port) ? buffers.at(port).address()
-                                 : reinterpret_cast<uint64_t>(arrays[port]->bytes.data()));
+    else if (onGpu.contains(port))
+      result.tensors[port] = onGpu.at(port).tensor;
+    else if (arrays[port])
+      result.tensors[port] =
+          arrays[port]->placedAt(reinterpret_cast<uint64_t>(arrays[port]->bytes.data()));
   }
   return result;
 }
@@ -160,9 +186,9 @@ void Invocation::download() {
   // A kernel's fault shows at the next wait, and should not be blamed on a copy.
   if (CUresult result = driver().cuStreamSynchronize(nullptr); result != CUDA_SUCCESS)
     raiseDriverError(result, kernel->interface.entry.name.c_str());
-  for (const auto &[port, buffer] : buffers)
-    if (kernel->interface.ports[port].isWritten())
-      TILE_CUDA_CALL(cuMemcpyDtoHAsync, arrays[port]->bytes.data(), buffer.address(),
+  for (const auto &[port, copy] : onGpu)
+    if (arrays[port] && kernel->interface.ports[port].isWritten())
+      TILE_CUDA_CALL(cuMemcpyDtoHAsync, arrays[port]->bytes.data(), copy.tensor.address,
                      arrays[port]->bytes.size(), nullptr);
   TILE_CUDA_CALL(cuStreamSynchronize, nullptr);
 }

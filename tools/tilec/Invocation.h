@@ -26,9 +26,10 @@ public:
   Invocation(Session &session, const Pins &pins, const std::vector<std::string> &inputs,
              uint64_t seed, const Device &device);
 
-  /// Gives a tensor that has no array yet the shape that the other arguments imply: zeros if it is
-  /// only written, else random values.
-  void supply(int port);
+  /// These two give a tensor that has no array the shape that the other arguments imply.
+  void supplyZeros(int port);
+  /// It is made on the GPU alone, since a large one would take longer to send than to time.
+  void supplyRandom(int port);
   /// Copies the arrays to the GPU, if it is one.
   void upload();
   /// Holds the arguments, ready to be bound.
@@ -44,12 +45,18 @@ public:
   std::vector<std::optional<Array>> arrays;
 
 private:
+  struct OnGpu {
+    DeviceBuffer buffer;
+    Tensor tensor;
+  };
+
   Pins typesFromFiles() const;
+  Tensor implied(int port) const;
 
   const Device &device;
   uint64_t seed;
   std::vector<std::optional<Scalar>> scalars;
-  std::map<int, DeviceBuffer> buffers;
+  std::map<int, OnGpu> onGpu;
 };
 
 } // namespace tile::cli

@@ -106,7 +106,6 @@ void addRun(CLI::App &app) {
   command->add_option("--device", options->device, "cpu, cuda or cuda:N; a GPU if there is one");
   addRepeated(*command, "--save", options->saves, "NAME=FILE", "Saves an output as .npy")
       ->check(isAssignment());
-
   command->add_flag("--counters", options->counters, "Prints the runtime's counters to stderr");
   command->callback([=] { run(*options); });
 }
@@ -119,9 +118,10 @@ void addBench(CLI::App &app) {
   addSelection(*command, options->selection);
   addInputs(*command, options->inputs, options->seed);
   command->add_option("--device", options->device, "cuda or cuda:N");
-  command->add_option("--runs", options->runs, "How many runs each median is of")
+  command->add_option("--runs", options->runs, "How many runs each time comes from")
       ->check(CLI::Range(1, 1'000'000))
       ->capture_default_str();
+  command->add_flag("--graph", options->graph, "Times replays of a CUDA graph, with a warm L2");
   command->add_flag("--trials", options->trials, "Tunes anew, and lists each configuration tried");
   addFormat(*command, options->format);
   addOutput(*command, options->output, "Where to write the results, if not to stdout");

@@ -33,7 +33,7 @@ void run(const RunOptions &options) {
     outputsToMake.push_back(port);
   }
   for (int port : outputsToMake)
-    call.supply(port);
+    call.supplyZeros(port);
 
   call.upload();
   Frame frame = call.frame();

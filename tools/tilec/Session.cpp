@@ -1,7 +1,6 @@
 #include "tools/tilec/Session.h"
 
 #include "runtime/module/SourceLoader.h"
-#include "runtime/support/Files.h"
 
 #include <fcntl.h>
 #include <iostream>
@@ -35,14 +34,21 @@ std::map<Key, Tuning> tuningsIn(DiskStore &store) {
   return tunings;
 }
 
-void writeOutput(const std::string &path, std::string_view data) {
-  if (path.empty() || path == "-") {
-    std::cout << data;
+Output::Output(std::string given) : path(std::move(given)) {
+  if (path.empty() || path == "-")
     return;
-  }
-  Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (!file || !writeAll(file, data))
+  file = Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!file)
     fail(TILE_ERROR_ARGUMENT, "cannot write '", path, "': ", errnoText());
 }
+
+void Output::write(std::string_view data) const {
+  if (!file)
+    std::cout << data << std::flush;
+  else if (!writeAll(file, data))
+    fail(TILE_ERROR_ARGUMENT, "cannot write '", path, "': ", errnoText());
+}
+
+void writeOutput(const std::string &path, std::string_view data) { Output(path).write(data); }
 
 } // namespace tile::cli

@@ -3,6 +3,7 @@
 
 #include "runtime/cache/DiskStore.h"
 #include "runtime/launch/Program.h"
+#include "runtime/support/Files.h"
 #include "tools/tilec/Commands.h"
 
 namespace tile::cli {
@@ -26,7 +27,17 @@ std::pair<std::string, std::string> splitAssignment(const std::string &text);
 
 std::map<Key, Tuning> tuningsIn(DiskStore &store);
 
-/// To stdout where `path` is empty or "-".
+/// A file that starts empty, or stdout where `path` is empty or "-". Nothing is buffered.
+class Output {
+public:
+  explicit Output(std::string path);
+  void write(std::string_view data) const;
+
+private:
+  std::string path;
+  Descriptor file;
+};
+
 void writeOutput(const std::string &path, std::string_view data);
 
 } // namespace tile::cli

@@ -43,6 +43,10 @@ void pad(Rows &rows, size_t column, bool toTheRight) {
 
 } // namespace
 
+std::string csvLine(const std::vector<std::string> &cells) {
+  return rt::join(cells, ",", csvCell) + '\n';
+}
+
 std::string Table::str(const std::string &format) const {
   if (format == "json")
     return asJson(*this);
@@ -54,8 +58,8 @@ std::string Table::str(const std::string &format) const {
     pad(all, i, columns[i].isNumber);
   std::string text;
   for (const auto &row : all) {
-    std::string line = format == "csv" ? rt::join(row, ",", csvCell) : rt::join(row, "  ");
-    text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+    std::string line = rt::join(row, "  ");
+    text += format == "csv" ? csvLine(row) : line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
   }
   return text;
 }

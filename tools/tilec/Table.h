@@ -19,4 +19,7 @@ struct Table {
   std::vector<std::vector<std::string>> rows;
 };
 
+/// With its newline.
+std::string csvLine(const std::vector<std::string> &cells);
+
 } // namespace tile::cli
