@@ -1,3 +1,4 @@
+import ctypes
 import os
 import re
 import subprocess
@@ -90,4 +91,21 @@ def faulty_compiler(prefix):
 def simulated(tilec, fake_gpu):
     """The same command, with the fake driver as its GPU."""
     tilec.env |= fake_gpu
+    return tilec
+
+
+def has_gpu():
+    try:
+        return ctypes.CDLL("libcuda.so.1").cuInit(0) == 0
+    except OSError:
+        return False
+
+
+@pytest.fixture(params=["fake", "cuda"])
+def on_gpu(request, tilec):
+    """The same command, once on the fake driver and once on a GPU."""
+    if request.param == "fake":
+        return request.getfixturevalue("simulated")
+    if not has_gpu():
+        pytest.skip("there is no GPU")
     return tilec

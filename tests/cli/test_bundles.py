@@ -3,9 +3,11 @@
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
+EXAMPLE = Path(__file__).parents[2] / "examples/explained.c"
 NO_COMPILER = {"TILE_COMPILER_LIBRARY": "/nonexistent", "TILE_CACHE_DIR": "empty"}
 NO_GPU = {"TILE_CUDA_DRIVER": "/nonexistent", "TILE_ASSEMBLER": ""}
 
@@ -45,19 +47,30 @@ def test_a_host_goes_in_with_its_kernels_and_their_winners(simulated):
     assert simulated("run", "twice.bundle", "x=[1,1,1]", **NO_COMPILER).out == "x = [3, 3, 3]\n"
 
 
-def test_a_c_program_runs_a_bundle_with_libtile_alone(simulated, prefix):
+def test_a_c_program_runs_a_bundle_with_libtile_alone(on_gpu, prefix):
     layouts = ("-D", "T=bf16", "-D", "M,N,K=72", "--transposed", "b")
-    simulated("build", "matmul.tile", *layouts, "-o", "matmul.bundle", **NO_GPU)
-    (simulated.folder / "lib").mkdir()
-    shutil.copy(prefix / "lib/libtile.so.0", simulated.folder / "lib")
-    simulated.program = prefix / "bin/embed-explained-fake"
-    simulated.env |= {
-        "LD_LIBRARY_PATH": "lib",
+    architectures = "sm_80,sm_86,sm_89,sm_90a,sm_100,sm_120"
+    program = prefix / "bin/embed-explained-fake"
+    if "TILE_CUDA_DRIVER" in on_gpu.env:
+        architectures = "sm_90a"
+    elif not shutil.which("nvcc"):
+        pytest.skip("there is no nvcc to build the example with")
+    else:
+        program = on_gpu.folder / "explained"
+        flags = f"-I{prefix}/include", f"-L{prefix}/lib", "-ltile", "-lcuda", "-cudart=none"
+        subprocess.run(["nvcc", EXAMPLE, *flags, "-o", program], check=True)
+    on_gpu("build", "matmul.tile", *layouts, "--arch", architectures, "-o", "a.bundle", **NO_GPU)
+
+    (on_gpu.folder / "lib").mkdir()
+    shutil.copy(prefix / "lib/libtile.so.0", on_gpu.folder / "lib")
+    on_gpu.program = program
+    on_gpu.env |= {
+        "LD_LIBRARY_PATH": f"lib:{on_gpu.env.get('LD_LIBRARY_PATH', 'lib')}",
         "TILE_COMPILER_LIBRARY": "",
         "TILE_CACHE_DIR": "new",
     }
-    assert "after 0 compiles and 0 trials\n0 of 72" in simulated("72", "matmul.bundle").out
-    assert "compiler is needed" in simulated("72", "copy.tile", status=1).err
+    assert "after 0 compiles and 0 trials\n0 of 72" in on_gpu("72", "a.bundle").out
+    assert "compiler is needed" in on_gpu("72", "copy.tile", status=1).err
 
 
 def test_libtile_is_small_and_exports_only_the_header(prefix, tmp_path):

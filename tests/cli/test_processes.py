@@ -1,29 +1,30 @@
-"""One cache under many processes, some of which die."""
+"""One cache under many processes, some of which fork or die."""
 
 import random
+import sys
 import time
 
 RUN = ("run", "increment.tile", "x=[1,1,1]", "--device", "cuda", "--counters")
 RIGHT = "x = [2, 2, 2]\n"
 
 
-def test_a_second_process_compiles_and_tries_nothing_and_loads_no_compiler(simulated):
-    first = simulated(*RUN)
+def test_a_second_process_compiles_and_tries_nothing_and_loads_no_compiler(on_gpu):
+    first = on_gpu(*RUN)
     assert (first.out, first.counters["searches"]) == (RIGHT, 1)
-    second = simulated(*RUN, LD_DEBUG="files", LD_DEBUG_OUTPUT="loaded")
+    second = on_gpu(*RUN, LD_DEBUG="files", LD_DEBUG_OUTPUT="loaded")
     assert second.out == RIGHT
     assert [second.counters[name] for name in ("parses", "compiles", "trials")] == [0, 0, 0]
-    loaded = next(simulated.folder.glob("loaded.*")).read_text()
-    assert "libtile-fake-cuda" in loaded
+    loaded = next(on_gpu.folder.glob("loaded.*")).read_text()
+    assert on_gpu.env.get("TILE_CUDA_DRIVER", "libcuda.so.1") in loaded
     assert "libtile-compiler" not in loaded
 
 
-def test_sixteen_processes_on_an_empty_cache_search_once(simulated):
-    results = [simulated.finish(p) for p in [simulated.start(*RUN) for _ in range(16)]]
+def test_sixteen_processes_on_an_empty_cache_search_once(on_gpu):
+    results = [on_gpu.finish(p) for p in [on_gpu.start(*RUN) for _ in range(16)]]
     assert {result.out for result in results} == {RIGHT}
     assert sum(result.counters["searches"] for result in results) == 1
-    assert sum(result.counters["compiles"] for result in results) == len(simulated.entries("code"))
-    assert len(simulated.entries("tuning")) == 1
+    assert sum(result.counters["compiles"] for result in results) == len(on_gpu.entries("code"))
+    assert len(on_gpu.entries("tuning")) == 1
     assert not any("warning" in result.err for result in results)
 
 
@@ -45,8 +46,48 @@ def test_killed_writers_leave_a_cache_that_gives_right_results(simulated):
         assert "warning" not in survivor.err
 
 
-def test_an_empty_environment_and_a_driver_are_enough(simulated, fake_gpu):
-    simulated.env = fake_gpu | {"PATH": ""}
-    result = simulated(*RUN)
+def test_an_empty_environment_and_a_driver_are_enough(on_gpu):
+    finding_the_driver = on_gpu.env.keys() & {"TILE_CUDA_DRIVER", "LD_LIBRARY_PATH"}
+    on_gpu.env = {name: on_gpu.env[name] for name in finding_the_driver}
+    result = on_gpu(*RUN, PATH="", TILE_ASSEMBLER="driver")
     assert result.out == RIGHT
     assert result.err.count("warning") == 1
+
+
+FORKS = """
+import ctypes, os, tilec
+
+increment = tilec.load("increment.tile").increment
+
+def launch():
+    cuda = ctypes.CDLL(os.environ.get("TILE_CUDA_DRIVER", "libcuda.so.1"))
+    context, address, value = ctypes.c_void_p(), ctypes.c_uint64(256), ctypes.c_float(1)
+    cuda.cuInit(0)
+    cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
+    cuda.cuCtxSetCurrent(context)
+    cuda.cuMemAlloc_v2(ctypes.byref(address), ctypes.c_size_t(4))
+    cuda.cuMemcpyHtoD_v2(address, ctypes.byref(value), ctypes.c_size_t(4))
+    try:
+        increment(tilec.Tensor(address.value, "f32", [1], [1], 0))
+        cuda.cuMemcpyDtoH_v2(ctypes.byref(value), address, ctypes.c_size_t(4))
+        print(value.value, flush=True)
+    except tilec.DriverError as error:
+        print(error, flush=True)
+
+def launch_in_a_child():
+    if os.fork() == 0:
+        launch()
+        os._exit(0)
+    os.wait()
+
+launch_in_a_child()
+launch()
+launch_in_a_child()
+"""
+
+
+def test_the_child_of_a_fork_launches_unless_its_parent_has(on_gpu, prefix):
+    on_gpu.program = sys.executable
+    lines = on_gpu("-c", FORKS, PYTHONPATH=str(prefix / "python")).out.splitlines()
+    assert lines[:2] == ["2.0", "2.0"]
+    assert "child of a fork" in lines[2]

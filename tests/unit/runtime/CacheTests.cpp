@@ -3,6 +3,7 @@
 
 #include <csignal>
 #include <fstream>
+#include <sys/inotify.h>
 #include <sys/resource.h>
 
 namespace tile::test {
@@ -176,6 +177,33 @@ TEST_F(Cache, StaysUnderItsCapAndKeepsWhatWasUsedLast) {
   }
   EXPECT_EQ(compilesOf(199), 0);
   EXPECT_EQ(compilesOf(1), 1);
+}
+
+// Listing the folder, or opening more of its files, is all that could make a hit cost more.
+TEST_F(Cache, HitOpensTheSameFilesAmongTenThousandEntriesAsAmongTen) {
+  restart(untuned, 1, 0);
+  fs::path entry = entries("code").at(0);
+  int count = 0;
+  auto openedByAHit = [&](int others) {
+    for (std::string name = entry; count < others; ++count)
+      std::ofstream(name.replace(name.size() - 8, 8, std::to_string(10'000'000 + count))) << "x";
+    int watcher = inotify_init1(IN_NONBLOCK);
+    inotify_add_watch(watcher, entry.parent_path().c_str(), IN_OPEN);
+    restart(untuned, 0, 0);
+    alignas(inotify_event) char events[4096];
+    ssize_t size = read(watcher, events, sizeof events);
+    close(watcher);
+    std::vector<std::string> names;
+    for (ssize_t at = 0; at < size;) {
+      const auto *event = reinterpret_cast<inotify_event *>(events + at);
+      names.emplace_back(event->len ? event->name : "the folder itself");
+      at += sizeof *event + event->len;
+    }
+    return names;
+  };
+  std::vector<std::string> amongTen = openedByAHit(10);
+  EXPECT_THAT(amongTen, ElementsAre(entries("signature").at(0).filename(), entry.filename()));
+  EXPECT_EQ(openedByAHit(10'000), amongTen);
 }
 
 TEST_F(Cache, PolicyThatNeverCompilesNamesTheMiss) {
