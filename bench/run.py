@@ -3,18 +3,20 @@
     python bench/run.py [PATTERN ...] [--out FOLDER] [--jobs N] [--without PEER ...]
 
 A pattern is matched with the start of a case's name: main/ or mla/*x16x. The package is taken from
-$TILE_PREFIX, else from build/, else from wherever it is installed.
+$TILE_PREFIX, else from build/, else from wherever it is installed. --publish runs every case and
+latency.py, then rewrites the tables of docs/performance.md and the README's chart.
 """
 
 import argparse
 import json
 import os
+import subprocess
 import sys
 from fnmatch import fnmatch
 from pathlib import Path
 
 import torch
-from report import markdown, rows
+from report import markdown, publish, rows
 from workers import results_of
 
 PREFIX = Path(os.environ.get("TILE_PREFIX") or Path(__file__).parent.parent / "build")
@@ -34,6 +36,7 @@ def main():
     parser.add_argument("--jobs", type=int, default=min(os.cpu_count(), 12))
     parser.add_argument("--without", nargs="+", default=[], metavar="PEER")
     parser.add_argument("--list", action="store_true")
+    parser.add_argument("--publish", action="store_true")
     options = parser.parse_args()
     cases = [c for c in CASES if any(fnmatch(c.name, f"{start}*") for start in options.patterns)]
     if options.list:
@@ -41,6 +44,8 @@ def main():
         return 0
     if not cases or not torch.cuda.is_available():
         parser.error("there is no GPU" if cases else "no case matches")
+    if options.publish and len(cases) < len(CASES):
+        parser.error("--publish takes every case; report.py merges the files of several runs")
 
     machine = {
         "GPU": torch.cuda.get_device_name(),
@@ -57,6 +62,10 @@ def main():
         (options.out / "results.json").write_text(json.dumps(document, indent=1) + "\n")
         (options.out / "results.md").write_text(markdown(machine, results))
     print(markdown(machine, results))
+    if options.publish:
+        latency = Path(__file__).with_name("latency.py")
+        subprocess.run([sys.executable, latency, "--out", options.out], check=False)
+        publish([options.out / "results.json", options.out / "latency.json"])
     return int(any("failure" in result for result in results))
 
 

@@ -1,7 +1,9 @@
 """The benchmark's cases and report, at small sizes on the CPU."""
 
 import importlib
+import json
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
@@ -82,11 +84,36 @@ def test_the_triton_baselines_compute_the_same(bench, function, sizes):
     assert (found - expected).norm() < work.tolerance * expected.norm()
 
 
-def test_the_report_marks_misses_and_failures(bench):
-    peer = {"microseconds": 9.0, "ratio": 0.9, "target": 0.95}
-    timed = {"name": "a/x", "microseconds": 10.0, "rate": 5, "unit": "GB/s", "config": "B=1"}
-    timed |= {"peers": {"copy": peer}, "skipped_peers": {}}
-    text = bench("report").markdown({}, [timed, {"name": "a/y", "failure": "wrong\nmore"}])
-    assert "| a/x | 10.0 | 5 GB/s | copy | 9.0 | 0.900 | 0.95 (missed) | B=1 |" in text
-    assert "**wrong**" in text
-    assert "| a | copy | 1 | 0.900 | 0.900 |" in text
+def timed(name, ratio):
+    peer = {"microseconds": 10 * ratio, "ratio": ratio, "target": 0.95}
+    ours = {"name": name, "microseconds": 10.0, "rate": 5, "unit": "GB/s", "config": "B=1"}
+    return ours | {"peers": {"copy": peer}, "skipped_peers": {}}
+
+
+def test_the_report_takes_the_later_result_and_marks_misses(bench, tmp_path):
+    def results_file(name, *results, gpu="H100"):
+        document = {"format": 1, "machine": {"GPU": gpu}, "results": results}
+        (tmp_path / name).write_text(json.dumps(document))
+        return tmp_path / name
+
+    slow = {"name": "latency/start", "microseconds": 12e3, "limit_microseconds": 1e4}
+    files = [
+        results_file("1", timed("softmax/a", 0.1), timed("softmax/b", 1.6)),
+        results_file("2", timed("softmax/a", 0.9), {"name": "new/c", "failure": "wrong\nmore"}),
+        results_file("3", slow | {"peers": {}, "note": "cold"}),
+    ]
+    page, chart, publish = tmp_path / "page.md", tmp_path / "chart.svg", bench("report").publish
+    page.write_text("before\n<!-- results -->\nstale\n<!-- /results -->\nafter\n")
+    publish(files, page, chart)
+    lines = page.read_text().splitlines()
+    assert (lines[0], lines[-1], "stale" in lines) == ("before", "after", False)
+    assert "| a | 10.0 | 5 GB/s | **0.90** < 0.95 |" in lines
+    assert "| Softmax | copy | 2 | 1.20 | 0.90 | 1.60 | 1 of 2 |" in lines
+    assert "| c | **wrong** |  |" in lines
+    assert "| start | **12.0 ms** > 10.0 ms |  |  | cold |" in lines
+    assert {"1.20", "0.90 to 1.60"} < set(ElementTree.parse(chart).getroot().itertext())
+
+    with pytest.raises(ValueError, match="another GPU"):
+        publish([*files, results_file("4", gpu="A100")], page, chart)
+    with pytest.raises(ValueError, match="lacks the lines"):
+        publish(files, chart, chart)
