@@ -23,7 +23,9 @@ add_library(tile-runtime STATIC
   compiler/ServiceCompiler.cpp
   context/Context.cpp
   context/Settings.cpp
+  cuda/Assembler.cpp
   cuda/Driver.cpp
+  cuda/Externs.cpp
   cuda/Gpu.cpp
   cuda/Memory.cpp
   cuda/PtxText.cpp

@@ -1,20 +1,16 @@
-// The two optional parts of a CUDA toolkit that the runtime uses: ptxas and NVRTC.
+// Where a CUDA toolkit may be. None is needed, but for NVRTC where there is an `extern fn`.
 #pragma once
 
-#include "runtime/cache/Records.h"
 #include "runtime/cuda/Target.h"
+
+#include <vector>
 
 namespace tile::rt {
 
-/// Gives `code` a cubin, if there is a ptxas that knows the PTX and the GPU and whose output the
-/// driver can load. Otherwise the driver assembles the PTX as it loads it. `choice` is
-/// `Settings::assembler`.
-///
-/// nvJitLink and the driver's linker are of no use here: they assemble for separate linking, and
-/// then ptxas drops `setmaxnreg` (its message C7504), on which warp specialisation depends.
-void assemble(Code &code, const Target &target, const std::string &choice);
+/// Each ends in a slash, and may hold bin/, include/ and lib/ or lib64/.
+std::vector<std::string> toolkitRoots();
 
-/// Compiles the artifact's CUDA C++ files into its PTX.
-void linkExterns(Artifact &artifact, const Sources &sources, const Target &target);
+/// A driver loads the cubins of every toolkit of its own major version, and of older ones.
+bool suitsDriver(int toolkitMajor, const Target &target);
 
 } // namespace tile::rt

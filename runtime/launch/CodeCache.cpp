@@ -1,6 +1,7 @@
 #include "runtime/launch/CodeCache.h"
 
-#include "runtime/cuda/Toolkit.h"
+#include "runtime/cuda/Assembler.h"
+#include "runtime/cuda/Externs.h"
 
 namespace tile::rt {
 namespace {

@@ -1,6 +1,7 @@
 // tilec bench: times a kernel over a sweep of shapes.
 #include "runtime/tuner/Timer.h"
 #include "tools/tilec/Invocation.h"
+#include "tools/tilec/Output.h"
 #include "tools/tilec/Replay.h"
 #include "tools/tilec/Sweep.h"
 #include "tools/tilec/Table.h"

@@ -1,7 +1,8 @@
 // tilec build: all that some launches look up, in one file.
 #include "runtime/cache/DiskStore.h"
-#include "runtime/cuda/Toolkit.h"
+#include "runtime/cuda/Assembler.h"
 #include "runtime/launch/Offline.h"
+#include "tools/tilec/Output.h"
 #include "tools/tilec/Sweep.h"
 
 #include <algorithm>

@@ -10,6 +10,7 @@ add_executable(tilec
   Compile.cpp
   Invocation.cpp
   Main.cpp
+  Output.cpp
   Replay.cpp
   Run.cpp
   Serve.cpp

@@ -1,6 +1,7 @@
 // tilec cache
 #include "runtime/cache/DiskStore.h"
 #include "runtime/support/Files.h"
+#include "tools/tilec/Output.h"
 #include "tools/tilec/Session.h"
 #include "tools/tilec/Table.h"
 

@@ -1,5 +1,6 @@
 // The subcommands that need no device: check, compile and explain.
 #include "runtime/launch/Offline.h"
+#include "tools/tilec/Output.h"
 #include "tools/tilec/Session.h"
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 // tilec run
 #include "tools/tilec/Invocation.h"
 #include "tools/tilec/Npy.h"
+#include "tools/tilec/Output.h"
 
 #include <iostream>
 

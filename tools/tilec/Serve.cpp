@@ -2,6 +2,7 @@
 // process of its own, so a crash or a hang costs only that request.
 #include "runtime/compiler/ServiceCompiler.h"
 #include "runtime/support/Process.h"
+#include "tools/tilec/Output.h"
 #include "tools/tilec/Session.h"
 
 #include <csignal>

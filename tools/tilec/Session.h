@@ -3,7 +3,6 @@
 
 #include "runtime/cache/DiskStore.h"
 #include "runtime/launch/Program.h"
-#include "runtime/support/Files.h"
 #include "tools/tilec/Commands.h"
 
 namespace tile::cli {
@@ -26,18 +25,5 @@ public:
 std::pair<std::string, std::string> splitAssignment(const std::string &text);
 
 std::map<Key, Tuning> tuningsIn(DiskStore &store);
-
-/// A file that starts empty, or stdout where `path` is empty or "-". Nothing is buffered.
-class Output {
-public:
-  explicit Output(std::string path);
-  void write(std::string_view data) const;
-
-private:
-  std::string path;
-  Descriptor file;
-};
-
-void writeOutput(const std::string &path, std::string_view data);
 
 } // namespace tile::cli
