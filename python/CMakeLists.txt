@@ -10,7 +10,7 @@ set_target_properties(tilec-python PROPERTIES
   # In a wheel the libraries are inside the package.
   INSTALL_RPATH "$ORIGIN/lib;$ORIGIN/../../lib")
 
-file(GLOB sources CONFIGURE_DEPENDS tilec/*.py tilec/*.pyi tilec/py.typed)
+file(GLOB sources CONFIGURE_DEPENDS tilec/*.py tilec/*.pyi tilec/py.typed tilec/torch)
 file(MAKE_DIRECTORY ${package})
 foreach(source IN LISTS sources)
   get_filename_component(name ${source} NAME)

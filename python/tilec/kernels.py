@@ -19,9 +19,11 @@ def _module(file: Path) -> Module:
 
 def __getattr__(name: str) -> Kernel:
     if not name.startswith("_"):
-        for file in sorted(_files(), key=lambda file: file.stem != name):
+        # Loading a file parses it, so those whose names are part of this one go first.
+        for file in sorted(_files(), key=lambda file: -len(file.stem) * (file.stem in name)):
             if name in _module(file):
-                return _module(file)[name]
+                kernel = globals()[name] = _module(file)[name]
+                return kernel
     raise AttributeError(f"the kernel library has no '{name}'")
 
 

@@ -117,3 +117,19 @@ def test_the_report_takes_the_later_result_and_marks_misses(bench, tmp_path):
         publish([*files, results_file("4", gpu="A100")], page, chart)
     with pytest.raises(ValueError, match="lacks the lines"):
         publish(files, chart, chart)
+
+
+def test_the_transformer_benchmark_checks_logits_before_it_times(bench, tmp_path, monkeypatch):
+    sizes = {"vocab_size": 200, "hidden_size": 64, "intermediate_size": 32, "num_hidden_layers": 1}
+    sizes |= {"num_attention_heads": 4, "num_key_value_heads": 2, "initializer_range": 0.15}
+    pytest.importorskip("transformers").Qwen2Config(**sizes).save_pretrained(tmp_path)
+    out = tmp_path / "out.json"
+    arguments = f"--random --device cpu --batch 4 --prompt 12 --rounds 1 --also --out {out}"
+    bench("transformer").main([str(tmp_path), *arguments.split()])
+    found = json.loads(out.read_text())
+    assert 0 < found["decode"]["tilec"]["error_to_unpatched"] < 0.03
+    assert found["prefill"]["unpatched"]["ratio"] == 1
+
+    monkeypatch.setattr("tilec.transformers._rope", lambda *_: None)
+    with pytest.raises(SystemExit, match="tilec: wrong logits in prefill"):
+        bench("transformer").main([str(tmp_path), *arguments.split()])

@@ -1,0 +1,197 @@
+"""Cross entropy, with the arguments and results of Liger's."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch.autograd.function import once_differentiable
+
+from tilec import kernels
+from tilec._context import from_source
+from tilec._errors import ArgumentError
+from tilec.torch._custom_op import custom_op
+
+_REDUCTIONS = ("none", "mean", "sum")
+
+_loss = custom_op("tilec::cross_entropy", kernels.cross_entropy, returns=())
+
+# The factor is mostly 1. Looking at it on the GPU saves the pass without making the host wait.
+_scale_rows = custom_op(
+    "tilec::scale_rows",
+    from_source("""
+kernel scale_rows(inout x: T[R, N], factors: f32[R]) grid r in 0..R {
+  let factor = factors[r]
+  if factor == 1 { return }
+  for n in tiles(N, 8192) { x[r, n] = T(f32(x[r, n]) * factor) }
+}
+""").scale_rows.options(tune="off"),
+)
+
+
+@dataclass
+class CrossEntropyOutput:
+    loss: torch.Tensor
+    z_loss: torch.Tensor | None = None
+    token_accuracy: torch.Tensor | None = None
+    predicted_tokens: torch.Tensor | None = None
+
+
+class _Loss(torch.autograd.Function):
+    """Ties a loss to its logits, given the gradient that was computed with it."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, logits: torch.Tensor, loss: torch.Tensor, gradient: torch.Tensor
+    ) -> torch.Tensor:
+        ctx.save_for_backward(gradient)
+        return loss.clone()
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, dloss: torch.Tensor) -> tuple[torch.Tensor, None, None]:
+        (gradient,) = ctx.saved_tensors
+        factors = dloss.expand(gradient.shape[0])
+        if torch.compiler.is_compiling():
+            return (gradient * factors[:, None]).to(gradient.dtype), None, None
+        if torch._C._autograd._get_current_graph_task_keep_graph():
+            gradient = gradient.clone()
+        _scale_rows(gradient, factors)
+        return gradient, None, None
+
+
+def cross_entropy(
+    input: torch.Tensor,
+    target: torch.Tensor,
+    weight: torch.Tensor | None = None,
+    size_average: None = None,
+    ignore_index: int = -100,
+    reduce: None = None,
+    reduction: str = "mean",
+    label_smoothing: float = 0.0,
+    lse_square_scale: float = 0.0,
+    softcap: float | None = None,
+    return_z_loss: bool = False,
+    return_token_accuracy: bool = False,
+    return_predicted_tokens: bool = False,
+    loss_dtype: torch.dtype | None = None,
+    in_place: bool = False,
+) -> torch.Tensor | CrossEntropyOutput:
+    """The loss of logits [R, V] for targets [R]. If they need a gradient, it may overwrite them.
+
+    `in_place` changes nothing: the backward pass works in place unless the graph is retained.
+    """
+    _check_options(reduction, label_smoothing, softcap, loss_dtype)
+    if size_average is not None or reduce is not None:
+        raise ArgumentError("size_average and reduce are not supported; use reduction")
+    if input.ndim != 2 or target.ndim != 1 or target.is_floating_point():
+        raise ArgumentError(
+            f"cross_entropy takes logits [R, V] and class numbers [R], but is given "
+            f"{list(input.shape)} and {target.dtype} {list(target.shape)}"
+        )
+    differentiable = torch.is_grad_enabled() and input.requires_grad
+    gradient = input.detach()
+    # torch.compile drops the copy where nothing else reads the logits.
+    if not differentiable or torch.compiler.is_compiling() or not _has_plain_rows(input):
+        gradient = gradient.clone(memory_format=torch.contiguous_format)
+
+    rows = input.shape[0]
+    shape = (rows,) if reduction == "none" else ()
+    loss, z_loss, accuracy = (
+        input.new_empty(rows if shape else 1, dtype=torch.float32) if wanted else None
+        for wanted in (True, return_z_loss, return_token_accuracy)
+    )
+    predicted = input.new_empty(rows, dtype=torch.int64) if return_predicted_tokens else None
+    _loss(
+        gradient,
+        target.long(),
+        loss,
+        weight=None if weight is None else weight.detach().float(),
+        z_loss=z_loss,
+        accuracy=accuracy,
+        predicted=predicted,
+        ignore_index=ignore_index,
+        smoothing=label_smoothing or None,
+        z_scale=lse_square_scale,
+        softcap=softcap,
+        reduction=_REDUCTIONS.index(reduction),
+    )
+    if differentiable:
+        loss = _Loss.apply(input, loss, gradient)
+
+    def shaped(values: torch.Tensor | None, dtype: torch.dtype) -> torch.Tensor | None:
+        return None if values is None else values.view(shape).to(dtype)
+
+    dtype = loss_dtype or input.dtype
+    if not (return_z_loss or return_token_accuracy or return_predicted_tokens):
+        return shaped(loss, dtype)
+    return CrossEntropyOutput(
+        shaped(loss, dtype), shaped(z_loss, dtype), shaped(accuracy, torch.float32), predicted
+    )
+
+
+class CrossEntropyLoss(torch.nn.Module):
+    """`cross_entropy` as a module."""
+
+    def __init__(
+        self,
+        weight: torch.Tensor | None = None,
+        ignore_index: int = -100,
+        lse_square_scale: float = 0.0,
+        label_smoothing: float = 0.0,
+        reduction: str = "mean",
+        softcap: float | None = None,
+        return_z_loss: bool = False,
+        return_token_accuracy: bool = False,
+        return_predicted_tokens: bool = False,
+        loss_dtype: torch.dtype | None = None,
+        in_place: bool = False,
+    ) -> None:
+        super().__init__()
+        _check_options(reduction, label_smoothing, softcap, loss_dtype)
+        # It follows the module to its device, but as with Liger's is in no checkpoint.
+        self.register_buffer("weight", weight, persistent=False)
+        self.ignore_index = ignore_index
+        self.lse_square_scale = lse_square_scale
+        self.label_smoothing = label_smoothing
+        self.reduction = reduction
+        self.softcap = softcap
+        self.return_z_loss = return_z_loss
+        self.return_token_accuracy = return_token_accuracy
+        self.return_predicted_tokens = return_predicted_tokens
+        self.loss_dtype = loss_dtype
+        self.in_place = in_place
+
+    def forward(
+        self, _input: torch.Tensor, target: torch.Tensor
+    ) -> torch.Tensor | CrossEntropyOutput:
+        return cross_entropy(
+            _input,
+            target,
+            self.weight,
+            ignore_index=self.ignore_index,
+            reduction=self.reduction,
+            label_smoothing=self.label_smoothing,
+            lse_square_scale=self.lse_square_scale,
+            softcap=self.softcap,
+            return_z_loss=self.return_z_loss,
+            return_token_accuracy=self.return_token_accuracy,
+            return_predicted_tokens=self.return_predicted_tokens,
+            loss_dtype=self.loss_dtype,
+        )
+
+
+def _has_plain_rows(logits: torch.Tensor) -> bool:
+    return bool(logits.stride(1) == 1 and logits.stride(0) >= logits.shape[1])
+
+
+def _check_options(
+    reduction: str, smoothing: float, softcap: float | None, loss_dtype: torch.dtype | None
+) -> None:
+    if reduction not in _REDUCTIONS:
+        raise ArgumentError(f"reduction is {reduction!r}, but must be 'none', 'mean' or 'sum'")
+    if not 0 <= smoothing <= 1:
+        raise ArgumentError(f"label_smoothing is {smoothing}, but must be from 0 to 1")
+    if softcap is not None and not softcap > 0:
+        raise ArgumentError(f"softcap is {softcap}, but must be above 0")
+    if loss_dtype not in (None, torch.float32):
+        raise ArgumentError(f"loss_dtype is {loss_dtype}, but must be None or torch.float32")
