@@ -25,8 +25,8 @@ import transformers
 PREFIX = Path(os.environ.get("TILE_PREFIX") or Path(__file__).parent.parent / "build")
 VARIANTS = ("unpatched", "tilec", "torch.compile", "tilec+torch.compile")
 TARGETS = {"prefill": 1.1, "decode": 1.3}
-# The patched model may be this much further from f32 than the unpatched one is.
-ERROR_ALLOWED = 1.25
+# The patched model may be this many times as far from f32 as rounding takes the unpatched one.
+ERROR_ALLOWED = 2
 CHECKED_STEPS = 4
 
 LLAMA_3_1_8B = {

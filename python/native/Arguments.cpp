@@ -10,7 +10,34 @@ namespace {
 
 using Outcome = Arguments::Outcome;
 
+/// Such a subclass of PyTorch's inherits the interface, but its address need not hold its values.
+bool dispatchesInPython(PyObject *type) {
+  PyObject *hook = PyObject_GetAttrString(type, "__torch_dispatch__");
+  bool found = hook && !PyCFunction_Check(hook);
+  Py_XDECREF(hook);
+  PyErr_Clear();
+  return found;
+}
+
+/// PyTorch lends `z.conj().imag` without its sign. Asking takes time, and such a view steps over
+/// the real parts, so a tensor with adjacent elements is not asked.
+bool isLazilyNegated(PyObject *value, const tile_arg &tensor) {
+  if (!tensor.strides)
+    return false;
+  for (int axis = 0; axis < std::min(tensor.rank, maxRank); ++axis)
+    if (tensor.strides[axis] == 1 && tensor.shape[axis] > 1)
+      return false;
+  static PyObject *const method = PyUnicode_InternFromString("is_neg");
+  PyObject *answer = PyObject_CallMethodObjArgs(value, method, nullptr);
+  bool negated = answer == Py_True;
+  Py_XDECREF(answer);
+  PyErr_Clear();
+  return negated;
+}
+
 const DlExchangeApi *findExchangeApi(PyObject *type) {
+  if (dispatchesInPython(type))
+    return nullptr;
   PyObject *capsule = PyObject_GetAttrString(type, "__dlpack_c_exchange_api__");
   const auto *api = static_cast<const DlExchangeApi *>(
       capsule ? PyCapsule_GetPointer(capsule, "dlpack_exchange_api") : nullptr);
@@ -111,7 +138,10 @@ Outcome Arguments::readValue(size_t index, PyObject *value) {
         return Outcome::Failed;
       hasStream = true;
     }
-    return readTensor(index, tensor, false);
+    if (Outcome outcome = readTensor(index, tensor, false); outcome != Outcome::Ready)
+      return outcome;
+    if (isLazilyNegated(value, args[index]))
+      return Outcome::NeedsPython;
   } else {
     return Outcome::NeedsPython;
   }

@@ -131,6 +131,17 @@ def _describe_numpy(array: Any, what: str) -> tuple[object, ...]:
     return _describe(Tensor(address, dtype, array.shape, strides), what, read_only)
 
 
+def _describe_torch(tensor: Any, what: str) -> tuple[object, ...]:
+    if type(tensor).__torch_dispatch__ is not sys.modules["torch"].Tensor.__torch_dispatch__:
+        raise ArgumentError(f"{what} is a {type(tensor).__name__}, not a plain tensor")
+    if not (tensor.is_cuda or tensor.is_cpu):
+        raise ArgumentError(f"{what} is on {tensor.device}, which is neither CPU nor CUDA")
+    if tensor.is_neg():
+        raise ArgumentError(f"{what} is negated lazily; pass its resolve_neg()")
+    dtype, gpu = pin_text(tensor.dtype), _gpu_of(tensor)
+    return _describe(Tensor(tensor.data_ptr(), dtype, tensor.shape, tensor.stride(), gpu), what)
+
+
 def normalize(value: Any, stream: Stream, what: str) -> object:
     """The argument in a form that the native side reads."""
     if value is None or isinstance(value, bool):
@@ -144,11 +155,7 @@ def normalize(value: Any, stream: Stream, what: str) -> object:
     if isinstance(value, numbers.Real):
         return int(value) if isinstance(value, numbers.Integral) else float(value)
     if _is_a(value, "torch", "Tensor"):
-        if value.device.type not in ("cpu", "cuda"):
-            raise ArgumentError(f"{what} is on {value.device}, which is neither CPU nor CUDA")
-        dtype = pin_text(value.dtype)
-        tensor = Tensor(value.data_ptr(), dtype, value.shape, value.stride(), _gpu_of(value))
-        return _describe(tensor, what)
+        return _describe_torch(value, what)
     if not hasattr(value, "__dlpack__"):
         raise ArgumentError(f"{what} is a {type(value).__name__}, not a tensor or a number")
     # The producer makes this stream wait for its own work.

@@ -68,6 +68,18 @@ def test_cross_entropy_gives_its_other_results(torch_device):
     assert torch.equal(found.predicted_tokens, exact.argmax(1).where(kept, -1))
 
 
+@pytest.mark.parametrize("reduction", ["mean", "sum", "none"])
+def test_cross_entropy_can_stand_in_for_ligers(gpu, reduction):
+    liger = pytest.importorskip("liger_kernel.transformers")
+    x, target = logits_and_target(gpu)
+    arguments = (torch.rand(75, device=gpu), -100, 0.1, 0.2, reduction, 3.0, True, True, True)
+    results = []
+    for kind in (CrossEntropyLoss, liger.LigerCrossEntropyLoss):
+        output = kind(*arguments)(x.clone(), target)
+        results.append((vars(output), torch.autograd.grad(3 * output.loss.sum(), x)))
+    torch.testing.assert_close(*results, rtol=1e-4, atol=1e-5)
+
+
 def test_logits_are_overwritten_only_by_a_gradient_that_is_wanted(torch_device):
     x, target = logits_and_target(torch_device)
     before = x.detach().clone()

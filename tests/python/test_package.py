@@ -103,6 +103,22 @@ def test_torch_tensors_take_the_native_path(module, monkeypatch):
     assert z.tolist() == [0, 0, 0, 0, 3, 9, 15, 21]
 
 
+def test_torch_tensors_whose_memory_is_not_their_values_are_refused(module):
+    torch = pytest.importorskip("torch")
+    x, z = torch.ones(8), torch.zeros(4)
+    with pytest.raises(tilec.ArgumentError, match="'x' is negated lazily"):
+        module.axpy(torch.complex(x, x).conj().imag[4:], None, z)
+    with pytest.raises(tilec.ArgumentError, match="'x' is a MaskedTensor"), pytest.warns():
+        module.axpy(torch.masked.masked_tensor(x, x > 0)[4:], None, z)
+
+
+def test_importing_it_imports_no_array_library(prefix):
+    script = "import sys, tilec.kernels; assert not {'torch', 'numpy'} & set(sys.modules)"
+    subprocess.run(
+        [sys.executable, "-c", script], env={"PYTHONPATH": prefix / "python"}, check=True
+    )
+
+
 def test_a_parameter_wins_over_the_stream_keyword_and_takes_64_bits(module):
     x = np.zeros((), np.uint64)
     assert module.seed(x, stream=2**64 - 1) is None
