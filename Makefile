@@ -7,7 +7,7 @@ VENV := .cache/venv/bin
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_file_ctime
 
-.PHONY: build setup configure demo test lint format sanitize install package clean
+.PHONY: build setup setup-torch configure demo test lint format sanitize install package clean
 .NOTPARALLEL:
 
 build: configure
@@ -15,6 +15,11 @@ build: configure
 
 setup:
 	@scripts/setup.sh
+
+# PyTorch and transformers, whose tests are skipped without them.
+setup-torch: setup
+	$(VENV)/pip install -q --disable-pip-version-check --no-compile --no-cache-dir \
+	  -r scripts/requirements-torch.txt
 
 configure: setup
 	@test -f build/build.ninja || cmake --preset default

@@ -3,6 +3,7 @@
 #include "python/native/Status.h"
 
 #include <algorithm>
+#include <bit>
 #include <string>
 
 namespace tile::python {
@@ -73,6 +74,24 @@ Outcome refuse(PyObject *name, const char *problem) {
 
 } // namespace
 
+Arguments::~Arguments() {
+  for (; adopted; adopted &= adopted - 1)
+    Py_DECREF(objects[std::countr_zero(adopted)]);
+}
+
+Outcome Arguments::adopt(size_t index, PyObject *tensor) {
+  objects[index] = tensor;
+  adopted |= uint64_t{1} << index;
+  return readValue(index, tensor);
+}
+
+PyObject *Arguments::model() const {
+  for (size_t i = 0; i < signature.count; ++i)
+    if (args[i].kind == TILE_ARG_TENSOR)
+      return objects[i];
+  return nullptr;
+}
+
 size_t Arguments::indexOf(PyObject *name) const {
   const auto *end = signature.names + signature.count;
   const auto *found = std::find(signature.names, end, name);
@@ -111,8 +130,8 @@ Outcome Arguments::read(PyObject *positional, PyObject *keywords) {
     if (objects[i] && objects[i] != Py_None) {
       if (Outcome outcome = readValue(i, objects[i]); outcome != Outcome::Ready)
         return outcome;
-    } else if (!normalized && signature.requiredOutputs >> i & 1) {
-      return Outcome::NeedsPython;
+    } else {
+      missingOutputs |= signature.requiredOutputs & uint64_t{1} << i;
     }
   }
   return Outcome::Ready;

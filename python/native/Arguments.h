@@ -31,13 +31,21 @@ public:
   /// of (address, type code, bits, device type, device id, shape, strides, read-only).
   Arguments(const Signature &signature, bool normalized)
       : signature(signature), normalized(normalized) {}
+  Arguments(const Arguments &) = delete;
+  Arguments &operator=(const Arguments &) = delete;
+  ~Arguments();
 
   Outcome read(PyObject *positional, PyObject *keywords);
+  /// Takes over the reference to `tensor`, as the output that was left out.
+  Outcome adopt(size_t index, PyObject *tensor);
+  /// The first tensor, or null.
+  PyObject *model() const;
 
   /// By parameter. Those that were left out are absent, and their objects null.
   tile_arg args[maxArguments];
   PyObject *objects[maxArguments];
   void *stream = nullptr;
+  uint64_t missingOutputs = 0; ///< The required ones.
 
 private:
   Outcome readValue(size_t index, PyObject *value);
@@ -50,6 +58,7 @@ private:
   const Signature &signature;
   bool normalized;
   bool hasStream = false;
+  uint64_t adopted = 0;
   /// Copies, since another thread may reshape a tensor while the launch runs without the GIL.
   int64_t shapes[maxArguments][maxRank];
   int64_t strides[maxArguments][maxRank];

@@ -78,10 +78,39 @@ PyObject *outputsOf(const Signature &signature, const Arguments &arguments) {
   return tuple;
 }
 
+/// (type code, bits, six extents)
+PyObject *describe(tile_dtype dtype, const int64_t *shape) {
+  return Py_BuildValue("bb(llllll)", dtype.code, dtype.bits, shape[0], shape[1], shape[2], shape[3],
+                       shape[4], shape[5]);
+}
+
+/// What cannot be inferred is left to the Python side, which knows what to blame.
+Outcome allocateOutputs(PyObject *self, Arguments &arguments) {
+  const Launcher &launcher = launcherOf(self);
+  PyObject *model = arguments.model();
+  for (uint64_t bits = arguments.missingOutputs; bits; bits &= bits - 1) {
+    int index = std::countr_zero(bits);
+    tile_dtype dtype{};
+    int64_t shape[maxRank] = {};
+    if (!model || tile_kernel_infer(launcher.kernel, arguments.args, launcher.signature.count,
+                                    index, &dtype, shape) != TILE_OK)
+      return Outcome::NeedsPython;
+    PyObject *tensor =
+        PyObject_CallMethod(self, "_allocate", "OiN", model, index, describe(dtype, shape));
+    if (!tensor)
+      return Outcome::Failed;
+    if (Outcome outcome = arguments.adopt(index, tensor); outcome != Outcome::Ready)
+      return outcome;
+  }
+  return Outcome::Ready;
+}
+
 PyObject *call(PyObject *self, PyObject *positional, PyObject *keywords) {
   const Launcher &launcher = launcherOf(self);
   Arguments arguments(launcher.signature, false);
   Outcome outcome = arguments.read(positional, keywords);
+  if (outcome == Outcome::Ready && arguments.missingOutputs)
+    outcome = allocateOutputs(self, arguments);
   if (outcome == Outcome::NeedsPython)
     return PyObject_CallMethod(self, "_call_any", "OO", positional, keywords ? keywords : Py_None);
   if (outcome == Outcome::Failed || !launch(launcher, arguments))
@@ -125,7 +154,7 @@ PyObject *prepare(PyObject *self, PyObject *args) {
   return ok ? PyUnicode_FromString(config) : nullptr;
 }
 
-/// From (normalized values, index of a parameter) to (type code, bits, six extents).
+/// From (normalized values, index of a parameter) to its description.
 PyObject *infer(PyObject *self, PyObject *args) {
   const Launcher &launcher = launcherOf(self);
   Arguments arguments(launcher.signature, true);
@@ -136,9 +165,7 @@ PyObject *infer(PyObject *self, PyObject *args) {
               return tile_kernel_infer(launcher.kernel, arguments.args, launcher.signature.count,
                                        index, &dtype, shape);
             });
-  return ok ? Py_BuildValue("bb(llllll)", dtype.code, dtype.bits, shape[0], shape[1], shape[2],
-                            shape[3], shape[4], shape[5])
-            : nullptr;
+  return ok ? describe(dtype, shape) : nullptr;
 }
 
 } // namespace

@@ -7,6 +7,7 @@ from tilec import _native, _tensors
 from tilec._errors import ArgumentError
 
 Tune = Literal["on", "off", "cached"]
+_Inferred = tuple[int, int, tuple[int, ...]]
 _POLICIES = {None: 0, "on": 1, "off": 2, "cached": 3}
 
 
@@ -82,7 +83,8 @@ class Kernel(_native.Launcher):
         """The type and shape that the other arguments imply for the tensor `name`."""
         objects, given = self._arrange(args, kwargs)
         values = self._normalize(objects, _tensors.Stream(given, objects))
-        return self._type_and_shape(values, self._index_of(name))
+        index = self._index_of(name)
+        return self._type_and_shape(index, self._infer(values, index))
 
     def _call_any(self, args: tuple[Any, ...], kwargs: dict[str, Any] | None) -> Any:
         objects, values, stream = self._bind(args, kwargs or {})
@@ -119,11 +121,12 @@ class Kernel(_native.Launcher):
             for parameter, value in zip(self.parameters, objects, strict=True)
         )
 
-    def _type_and_shape(
-        self, values: tuple[object, ...], index: int
-    ) -> tuple[str, tuple[int, ...]]:
-        code, bits, shape = self._infer(values, index)
+    def _type_and_shape(self, index: int, inferred: _Inferred) -> tuple[str, tuple[int, ...]]:
+        code, bits, shape = inferred
         return _tensors.TYPE_BY_CODE[code, bits], shape[: self.parameters[index].rank]
+
+    def _allocate(self, model: Any, index: int, inferred: _Inferred) -> Any:
+        return _tensors.allocate(model, *self._type_and_shape(index, inferred))
 
     def _bind(
         self, args: tuple[Any, ...], kwargs: dict[str, Any]
@@ -145,5 +148,5 @@ class Kernel(_native.Launcher):
         tensors = (o for p, o in zip(self.parameters, objects, strict=True) if p.kind == "tensor")
         model = next((tensor for tensor in tensors if tensor is not None), None)
         for index in missing:
-            objects[index] = _tensors.allocate(model, *self._type_and_shape(values, index))
+            objects[index] = self._allocate(model, index, self._infer(values, index))
         return objects, self._normalize(objects, stream), stream

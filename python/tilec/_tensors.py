@@ -170,9 +170,8 @@ def allocate(model: Any, dtype: str, shape: tuple[int, ...]) -> Any:
     """An array of the library and device of `model`, or of NumPy where there is none."""
     name = _TYPES[dtype][2]
     if _is_a(model, "torch", "Tensor"):
-        torch = sys.modules["torch"]
-        make = torch.empty if model.is_cuda else torch.zeros
-        return make(shape, dtype=getattr(torch, name), device=model.device)
+        make = model.new_empty if model.is_cuda else model.new_zeros
+        return make(shape, dtype=getattr(sys.modules["torch"], name))
     if _is_a(model, "cupy", "ndarray"):
         with model.device:
             return sys.modules["cupy"].empty(shape, _numpy_dtype(name))

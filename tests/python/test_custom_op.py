@@ -133,8 +133,8 @@ def test_mistakes_are_named():
         axpy(torch.ones(3, 3))
     with pytest.raises(tilec.ArgumentError, match="takes x, y, a, negate, each at most once"):
         axpy(torch.ones(3), z=torch.ones(3))
-    with pytest.raises(tilec.ArgumentError, match=r"'count' .* is missing"):
-        tally(x=torch.ones(4))
+    with pytest.raises(tilec.ArgumentError, match="'z' is missing"):
+        axpy_into(torch.ones(4))
 
 
 def test_a_cuda_graph_replays_operators_on_new_data(gpu):

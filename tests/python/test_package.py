@@ -4,6 +4,7 @@ import gc
 import shutil
 import subprocess
 import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import ml_dtypes
@@ -101,6 +102,11 @@ def test_torch_tensors_take_the_native_path(module, monkeypatch):
     z = torch.zeros(8, dtype=torch.bfloat16)
     assert module.axpy(torch.nn.Parameter(x)[1::2], None, z[4:], a=3) is not None
     assert z.tolist() == [0, 0, 0, 0, 3, 9, 15, 21]
+    low, high, count = module.extremes(torch.tensor([3.0, -1, 4, 1]))
+    assert (low.shape, low, high, count) == ((), -1, 4, None)
+    # The call keeps no reference to what it allocated.
+    reference = weakref.ref(module.axpy(x))
+    assert reference() is None
 
 
 def test_torch_tensors_whose_memory_is_not_their_values_are_refused(module):

@@ -36,15 +36,18 @@ def custom_op(
             f"{kernel.name}: an operator must take a tensor, to know its device; pass returns=()"
         )
     names = [p.name for p in taken]
+    optional = [p for p in made if p.optional]
+    needed = [i for i, p in enumerate(taken) if p.kind == "tensor" and not p.optional]
 
     def trace(*args: Any) -> Any:
         return _result(allocate_outputs(kernel, made, dict(zip(names, args, strict=True))))
 
     def run(*args: Any) -> Any:
         arguments = dict(zip(names, args, strict=True))
-        outputs = allocate_outputs(kernel, made, arguments)
-        kernel(**arguments, **outputs)
-        return _result(outputs)
+        # The kernel allocates the required ones itself, and faster.
+        found = kernel(**arguments, **allocate_outputs(kernel, optional, arguments))
+        outputs = dict(zip(outs, found if isinstance(found, tuple) else [found], strict=False))
+        return _result({p.name: outputs[p.name] for p in made})
 
     declarations = ", ".join(_declaration(index, p) for index, p in enumerate(taken))
     operator = torch.library.custom_op(
@@ -60,7 +63,11 @@ def custom_op(
         rest = [kwargs.pop(parameter, None) for parameter in names[len(args) :]]
         if kwargs or len(args) > len(names):
             raise ArgumentError(f"{name} takes {', '.join(names)}, each at most once")
-        return operator(*args, *rest)
+        args = (*args, *rest)
+        for index in needed:
+            if args[index] is None:
+                raise ArgumentError(f"{name}: the argument '{names[index]}' is missing")
+        return operator(*args)
 
     return call
 
@@ -74,7 +81,8 @@ def _name_of(parameter: Parameter) -> str:
 
 
 def _declaration(index: int, parameter: Parameter) -> str:
-    """Each may be None: the kernel knows which are needed, and has the better message."""
     kind = "Tensor" if parameter.kind == "tensor" else "Scalar"
     alias = "" if parameter.access == "in" else f"(a{index}!)"
-    return f"{kind}{alias}? {_name_of(parameter)}"
+    # A pin may stand in for any scalar.
+    maybe = "?" if parameter.optional or parameter.kind != "tensor" else ""
+    return f"{kind}{alias}{maybe} {_name_of(parameter)}"
