@@ -108,6 +108,26 @@ def test_a_retained_graph_gives_the_gradient_again(torch_device, view):
     assert_near(x.grad, exact.grad, torch.float32)
 
 
+@pytest.mark.parametrize("count", [1, 3])
+def test_the_loss_may_be_taken_in_chunks(torch_device, count):
+    x, target = logits_and_target(torch_device)
+    exact = in_f64(x)
+    for logits, loss in [(x * 2, cross_entropy), (exact * 2, torch.nn.functional.cross_entropy)]:
+        sum(map(loss, logits.chunk(count), target.chunk(count))).backward()
+    assert_near(x.grad, exact.grad, torch.float32)
+
+
+def test_the_other_results_compile_too(torch_device, backend):
+    x, target = logits_and_target(torch_device)
+    loss = CrossEntropyLoss(None, -100, 0.1, 0.2, "none", 3.0, True, True, True)
+    results = []
+    for step in (torch.compile(loss, fullgraph=True, backend=backend), loss):
+        output = step(x.clone(), target)
+        assert not output.z_loss.requires_grad
+        results.append((vars(output), torch.autograd.grad(output.loss.square().sum(), x)))
+    torch.testing.assert_close(*results)
+
+
 def reference_norm(x, weight, scale, shift, offset=0.0):
     y = x * (x.square().mean(-1, keepdim=True) + 1e-6).rsqrt()
     y = y if weight is None else y * (weight + offset)

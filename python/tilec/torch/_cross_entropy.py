@@ -37,26 +37,39 @@ class CrossEntropyOutput:
 
 
 class _Loss(torch.autograd.Function):
-    """Ties a loss to its logits, given the gradient that was computed with it."""
+    """Gives the loss, then the kernel's outputs that `extras` names, each as a vector."""
 
     @staticmethod
     def forward(
-        ctx: Any, logits: torch.Tensor, loss: torch.Tensor, gradient: torch.Tensor
-    ) -> torch.Tensor:
+        ctx: Any, logits: torch.Tensor, overwrite: bool, extras: list[str], options: dict[str, Any]
+    ) -> tuple[torch.Tensor, ...]:
+        gradient = logits.detach()
+        if not overwrite:
+            gradient = gradient.clone(memory_format=torch.contiguous_format)
+        rows = logits.shape[0]
+        length = rows if _REDUCTIONS[options["reduction"]] == "none" else 1
+        outputs = {
+            name: logits.new_empty(rows, dtype=torch.int64)
+            if name == "predicted"
+            else logits.new_empty(length, dtype=torch.float32)
+            for name in ("loss", *extras)
+        }
+        _loss(gradient, **outputs, **options)
         ctx.save_for_backward(gradient)
-        return loss.clone()
+        ctx.mark_non_differentiable(*(outputs[name] for name in extras))
+        return tuple(outputs.values())
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, dloss: torch.Tensor) -> tuple[torch.Tensor, None, None]:
+    def backward(ctx: Any, dloss: torch.Tensor, *_: Any) -> tuple[torch.Tensor | None, ...]:
         (gradient,) = ctx.saved_tensors
         factors = dloss.expand(gradient.shape[0])
         if torch.compiler.is_compiling():
-            return (gradient * factors[:, None]).to(gradient.dtype), None, None
+            return (gradient * factors[:, None]).to(gradient.dtype), None, None, None
         if torch._C._autograd._get_current_graph_task_keep_graph():
             gradient = gradient.clone()
         _scale_rows(gradient, factors)
-        return gradient, None, None
+        return gradient, None, None, None
 
 
 def cross_entropy(
@@ -88,44 +101,37 @@ def cross_entropy(
             f"cross_entropy takes logits [R, V] and class numbers [R], but is given "
             f"{list(input.shape)} and {target.dtype} {list(target.shape)}"
         )
-    differentiable = torch.is_grad_enabled() and input.requires_grad
-    gradient = input.detach()
-    # torch.compile drops the copy where nothing else reads the logits.
-    if not differentiable or torch.compiler.is_compiling() or not _has_plain_rows(input):
-        gradient = gradient.clone(memory_format=torch.contiguous_format)
+    options = {
+        "target": target.long(),
+        "weight": None if weight is None else weight.detach().float(),
+        "ignore_index": ignore_index,
+        "smoothing": label_smoothing or None,
+        "z_scale": lse_square_scale,
+        "softcap": softcap,
+        "reduction": _REDUCTIONS.index(reduction),
+    }
+    wanted = {
+        "z_loss": return_z_loss,
+        "accuracy": return_token_accuracy,
+        "predicted": return_predicted_tokens,
+    }
+    extras = [name for name in wanted if wanted[name]]
+    values = _Loss.apply(input, _may_overwrite(input), extras, options)
+    found = dict(zip(("loss", *extras), values, strict=True))
 
-    rows = input.shape[0]
-    shape = (rows,) if reduction == "none" else ()
-    loss, z_loss, accuracy = (
-        input.new_empty(rows if shape else 1, dtype=torch.float32) if wanted else None
-        for wanted in (True, return_z_loss, return_token_accuracy)
-    )
-    predicted = input.new_empty(rows, dtype=torch.int64) if return_predicted_tokens else None
-    _loss(
-        gradient,
-        target.long(),
-        loss,
-        weight=None if weight is None else weight.detach().float(),
-        z_loss=z_loss,
-        accuracy=accuracy,
-        predicted=predicted,
-        ignore_index=ignore_index,
-        smoothing=label_smoothing or None,
-        z_scale=lse_square_scale,
-        softcap=softcap,
-        reduction=_REDUCTIONS.index(reduction),
-    )
-    if differentiable:
-        loss = _Loss.apply(input, loss, gradient)
-
-    def shaped(values: torch.Tensor | None, dtype: torch.dtype) -> torch.Tensor | None:
-        return None if values is None else values.view(shape).to(dtype)
+    def shaped(name: str, dtype: torch.dtype) -> torch.Tensor | None:
+        if name not in found:
+            return None
+        return (found[name] if reduction == "none" else found[name].view(())).to(dtype)
 
     dtype = loss_dtype or input.dtype
-    if not (return_z_loss or return_token_accuracy or return_predicted_tokens):
-        return shaped(loss, dtype)
+    if not extras:
+        return shaped("loss", dtype)
     return CrossEntropyOutput(
-        shaped(loss, dtype), shaped(z_loss, dtype), shaped(accuracy, torch.float32), predicted
+        shaped("loss", dtype),
+        shaped("z_loss", dtype),
+        shaped("accuracy", torch.float32),
+        found.get("predicted"),
     )
 
 
@@ -180,8 +186,13 @@ class CrossEntropyLoss(torch.nn.Module):
         )
 
 
-def _has_plain_rows(logits: torch.Tensor) -> bool:
-    return bool(logits.stride(1) == 1 and logits.stride(0) >= logits.shape[1])
+def _may_overwrite(logits: torch.Tensor) -> bool:
+    # torch.compile drops the copy itself where nothing else reads the logits.
+    if torch.compiler.is_compiling() or not (torch.is_grad_enabled() and logits.requires_grad):
+        return False
+    # Autograd would take a write to one part of a tensor for a write to its other parts too.
+    whole = logits._base is None or logits._base.numel() == logits.numel()
+    return bool(whole and logits.is_contiguous())
 
 
 def _check_options(
