@@ -24,13 +24,15 @@ def serve(connection, options):
             prepared = prepare(case, options.without)
             connection.send(None)
             connection.recv()
-            connection.send(measure(case, *prepared, options.rounds))
+            result = measure(case, *prepared, options.rounds)
         except Exception as error:
             connection.send({"name": case.name, "failure": f"{type(error).__name__}: {error}"})
             return
         del prepared
         gc.collect()
         torch.cuda.empty_cache()
+        # Only now, since freeing memory would disturb the next worker's times.
+        connection.send(result)
 
 
 class Worker:

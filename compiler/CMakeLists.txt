@@ -6,11 +6,13 @@ tile_mlir_library(
   Compile.cpp
   analysis/AccessFacts.cpp
   analysis/Carried.cpp
+  analysis/Lookahead.cpp
   analysis/ScalarFacts.cpp
   analysis/Slice.cpp
   codegen/Addressing.cpp
   codegen/AtomicLowering.cpp
   codegen/Casts.cpp
+  codegen/ClusterLowering.cpp
   codegen/Codegen.cpp
   codegen/ControlLowering.cpp
   codegen/DebugLowering.cpp
@@ -20,6 +22,7 @@ tile_mlir_library(
   codegen/LineTable.cpp
   codegen/LoadStoreLowering.cpp
   codegen/MmaLowering.cpp
+  codegen/PrefetchLowering.cpp
   codegen/PtxBuilder.cpp
   codegen/RearrangeLowering.cpp
   codegen/RingLowering.cpp
@@ -30,17 +33,24 @@ tile_mlir_library(
   codegen/WgmmaLowering.cpp
   layout/AllocateShared.cpp
   layout/AssignLayouts.cpp
+  layout/HoistLoads.cpp
   layout/LayoutRules.cpp
   layout/OrderMemory.cpp
   layout/Scratch.cpp
   layout/StageStores.cpp
   layout/TakeTurns.cpp
+  layout/WidenLoads.cpp
+  schedule/AlignRows.cpp
+  schedule/BatchPoints.cpp
   schedule/ChunkRows.cpp
   schedule/FlattenGrid.cpp
   schedule/InFlight.cpp
+  schedule/LoadEarly.cpp
   schedule/MmaPlan.cpp
+  schedule/Multicast.cpp
   schedule/OverlapMma.cpp
   schedule/PlanWarps.cpp
+  schedule/PrefetchRows.cpp
   schedule/RotateLoops.cpp
   schedule/ShareRings.cpp
   schedule/SplitRoles.cpp

@@ -23,7 +23,11 @@ constexpr KnobRange knobRanges[] = {{"warps", 1, maxThreadsPerBlock / warpSize},
                                     {"cluster", 1, maxClusterSize},
                                     {"persistent", 0, 1},
                                     {"group", 1, 1024},
-                                    {"overlap", 0, 2}};
+                                    {"overlap", 0, 2},
+                                    {"multicast", 0, 1},
+                                    {"prefetch", 0, 64},
+                                    {"batch", 1, 1024},
+                                    {"resident", 0, 32}};
 static_assert(std::size(knobRanges) == std::size(knobNames));
 
 LogicalResult runPasses(KernelOp kernel) {

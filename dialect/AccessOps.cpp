@@ -45,6 +45,8 @@ LogicalResult CopyInOp::verify() { return verifyAccess(*this, {}); }
 
 LogicalResult CopyOutOp::verify() { return verifyAccess(*this, {}); }
 
+LogicalResult PrefetchOp::verify() { return verifyAccess(*this, {}); }
+
 LogicalResult AtomicOp::verify() {
   if ((getKind() == AtomicKind::Cas) != static_cast<bool>(getExpected()))
     return emitOpError("takes an expected value for cas, and only then");

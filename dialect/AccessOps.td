@@ -109,7 +109,8 @@ def Tile_StoreOp : Tile_AccessOp<"store"> {
 def Tile_CopyInOp : Tile_AccessOp<"copy_in", [HasParent<"RingFillOp">]> {
   let summary = "a load whose destination is shared memory";
   let description = [{
-    Elements that take no part are zero. The ring says what moves the data.
+    Elements that take no part are zero. The ring says what moves the data. With `multicast`, the
+    other block of the cluster makes the same copy, so each fetches half of it for both.
 
     ```mlir
     tile.copy_in %a[%row to %m along 0, %k0 to %k along 1], %slot
@@ -117,7 +118,7 @@ def Tile_CopyInOp : Tile_AccessOp<"copy_in", [HasParent<"RingFillOp">]> {
     ```
   }];
   let arguments = !con((ins Tile_MemoryType:$source), indexArguments,
-                       (ins Tile_SharedType:$buffer, TypeAttr:$tile_type));
+                       (ins Tile_SharedType:$buffer, TypeAttr:$tile_type, UnitAttr:$multicast));
   let assemblyFormat = !strconcat("$source", indexFormat, "`,` $buffer", maskFormat,
                                   "attr-dict `:` type($source) `,` $tile_type `,` type($buffer)");
 }
@@ -137,6 +138,32 @@ def Tile_CopyOutOp : Tile_AccessOp<"copy_out"> {
   let assemblyFormat = !strconcat("$source", indexFormat, "`,` $value", maskFormat,
                                   "attr-dict `:` type($source) `,` type($value)");
   let extraClassDeclaration = [{ ::mlir::Type getTileType() { return getValue().getType(); } }];
+}
+
+def Tile_PrefetchOp : Tile_AccessOp<"prefetch"> {
+  let summary = "starts to bring a tile into the L2 cache";
+  let description = [{
+    It changes no value.
+
+    ```mlir
+    tile.prefetch %x[%later, %zero to %n along 0] : <2, bf16>, tensor<4096xbf16>
+    ```
+  }];
+  let arguments = !con((ins Tile_MemoryType:$source), indexArguments, (ins TypeAttr:$tile_type));
+  let assemblyFormat = !strconcat("$source", indexFormat, maskFormat,
+                                  "attr-dict `:` type($source) `,` $tile_type");
+}
+
+def Tile_MisalignmentOp : Tile_Op<"misalignment", [Pure]> {
+  let summary = "by how many elements a position of a tensor lies past a multiple of 16 bytes";
+  let description = [{
+    ```mlir
+    %elements = tile.misalignment %x[%r, %zero] : <2, bf16>
+    ```
+  }];
+  let arguments = (ins Tile_MemoryType:$source, Variadic<I64>:$position);
+  let results = (outs I64:$result);
+  let assemblyFormat = "$source `[` $position `]` attr-dict `:` type($source)";
 }
 
 def Tile_AtomicKind : I32EnumAttr<"AtomicKind", "atomic operation", [

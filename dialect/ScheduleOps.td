@@ -17,6 +17,34 @@ def Tile_BlockIndexOp : Tile_Op<"block_index", [Pure]> {
   let assemblyFormat = "attr-dict";
 }
 
+def Tile_ClusterRankOp : Tile_Op<"cluster_rank", [Pure]> {
+  let summary = "which block of its cluster this is";
+  let description = [{
+    Only for blocks that are paired for multicast, each of which has a grid point of its own.
+
+    ```mlir
+    %rank = tile.cluster_rank
+    ```
+  }];
+  let results = (outs I64:$result);
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_FunnelOp : Tile_Op<"funnel", [Pure, AllTypesMatch<["low", "high", "result"]>]> {
+  let summary = "an unaligned tile, from the two aligned ones that it overlaps";
+  let description = [{
+    Along `axis`, the tiles are runs of 16 bytes, each within one thread. A run of the result starts
+    `shift` elements into that of `low`, and goes on into that of `high`.
+
+    ```mlir
+    %t = tile.funnel %low, %high by %shift axis 0 : tensor<4096xbf16, #layout>
+    ```
+  }];
+  let arguments = (ins Tile_Tile:$low, Tile_Tile:$high, I64:$shift, I64Attr:$axis);
+  let results = (outs Tile_Tile:$result);
+  let assemblyFormat = "$low `,` $high `by` $shift `axis` $axis attr-dict `:` type($result)";
+}
+
 def Tile_RolesOp : Tile_Op<"roles", [NoTerminator, SingleBlock, HasParent<"KernelOp">]> {
   let summary = "splits the block's warps into producers and consumers";
   let description = [{
@@ -69,14 +97,16 @@ def Tile_RingOp : Tile_Op<"ring", [HasParent<"KernelOp">]> {
   let description = [{
     Each slot holds one matrix of each of the `members` types. With `tma` the copy engine fills
     them, else the producer's threads do. The consumers may hold `min_depth` slots at once. `depth`,
-    the number of slots, is chosen when shared memory is allocated.
+    the number of slots, is chosen when shared memory is allocated. With `multicast`, a slot is free
+    only once both blocks of the cluster have released it.
 
     ```mlir
     %ring = tile.ring [!tile.shared<128 x 64, bf16, inner 1, swizzle 128>] tma
     ```
   }];
   let arguments = (ins TypeArrayAttr:$members, UnitAttr:$tma,
-                       DefaultValuedAttr<I64Attr, "1">:$min_depth, OptionalAttr<I64Attr>:$depth);
+                       DefaultValuedAttr<I64Attr, "1">:$min_depth, OptionalAttr<I64Attr>:$depth,
+                       UnitAttr:$multicast);
   let results = (outs Tile_RingType:$result);
   let assemblyFormat = "$members (`tma` $tma^)? attr-dict";
 }

@@ -1,5 +1,6 @@
 #include "compiler/analysis/AccessFacts.h"
 #include "compiler/target/Settings.h"
+#include "dialect/Builder.h"
 
 using namespace mlir;
 
@@ -7,7 +8,7 @@ namespace tile {
 
 bool isUnchanging(TensorOp tensor) {
   return !tensor.getMayOverlap() &&
-         llvm::all_of(tensor->getUsers(), llvm::IsaPred<LoadOp, CopyInOp>);
+         llvm::none_of(tensor->getUsers(), llvm::IsaPred<StoreOp, CopyOutOp, AtomicOp>);
 }
 
 bool mayAlias(TensorOp left, TensorOp right) {
@@ -24,6 +25,23 @@ int64_t contiguousAxis(AccessOp access) {
   return unitAxis < 0 ? -1 : access.getAlong()[unitAxis];
 }
 
+MisalignmentOp shiftOf(AccessOp access) {
+  if (contiguousAxis(access) < 0)
+    return {};
+  MapOp back = definingMap(access.getIndices()[tensorOf(access).getUnitAxis()], Fn::Neg);
+  return back ? back.getInputs()[0].getDefiningOp<MisalignmentOp>() : MisalignmentOp();
+}
+
+bool isShiftedToAlign(AccessOp access) {
+  MisalignmentOp shift = shiftOf(access);
+  if (!shift || shift.getSource() != access.getIndexed())
+    return false;
+  SmallVector<Value> position(access.getIndices());
+  int64_t unitAxis = tensorOf(access).getUnitAxis();
+  position[unitAxis] = shift.getPosition()[unitAxis];
+  return constantIntOf(position[unitAxis]) == 0 && llvm::equal(position, shift.getPosition());
+}
+
 int64_t alignedElements(AccessOp access, ScalarFacts &facts) {
   int64_t axis = contiguousAxis(access);
   if (axis < 0)
@@ -32,6 +50,8 @@ int64_t alignedElements(AccessOp access, ScalarFacts &facts) {
     if (index.isGather() && shapeOf(index.index)[axis] != 1)
       return 1;
   TensorOp tensor = tensorOf(access);
+  if (isShiftedToAlign(access))
+    return vectorBytes / byteWidth(dtypeOf(tensor.getType()));
   int64_t elements = tensor.getAlignment() / byteWidth(dtypeOf(tensor.getType()));
   return std::clamp<int64_t>(elements, 1, facts.divisor(access.getIndices()[tensor.getUnitAxis()]));
 }

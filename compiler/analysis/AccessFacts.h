@@ -15,6 +15,12 @@ bool hasOnlySpans(AccessOp access);
 /// The tile axis whose neighbours are neighbours in memory, or -1.
 int64_t contiguousAxis(AccessOp access);
 
+/// The misalignment by which the contiguous span starts early, if it does. The access is then
+/// likely to be aligned, as are the rows of two tensors with equal strides.
+MisalignmentOp shiftOf(AccessOp access);
+/// Whether that misalignment is the access's own, which makes it certain.
+bool isShiftedToAlign(AccessOp access);
+
 /// The most elements along `contiguousAxis` that are certain to form an aligned vector, wherever
 /// the tile coordinate is a multiple of that number.
 int64_t alignedElements(AccessOp access, ScalarFacts &facts);

@@ -1,4 +1,5 @@
 #include "compiler/analysis/ScalarFacts.h"
+#include "compiler/target/Target.h"
 
 using namespace mlir;
 
@@ -54,6 +55,10 @@ ScalarFacts::Facts ScalarFacts::derive(Value value, int depth) {
     return deriveMap(map, depth);
   if (value.getDefiningOp<BlockIndexOp>())
     return {{0, INT32_MAX}};
+  if (value.getDefiningOp<ClusterRankOp>())
+    return {{0, maxClusterSize - 1}};
+  if (auto op = value.getDefiningOp<MisalignmentOp>())
+    return {{0, vectorBytes / byteWidth(dtypeOf(op.getSource())) - 1}};
   if (auto argument = value.getDefiningOp<ArgumentOp>(); argument && argument.getDimension())
     return {{0, cast<KernelOp>(argument->getParentOp()).getNarrow() ? INT32_MAX : whole.high}};
 
@@ -114,6 +119,9 @@ ScalarFacts::Facts ScalarFacts::deriveMap(MapOp op, int depth) {
   case Fn::Mod:
     return c >= 0 ? Facts{{0, std::max<__int128>(d - 1, 0)}, commonZeros} : unknown;
   case Fn::And:
+    // A mask of all the high bits rounds down.
+    if (c == d && c < 0 && (-c & (-c - 1)) == 0)
+      return {{a & c, b & c}, std::max(left.lowZeros, right.lowZeros)};
     return {c >= 0 ? Range{0, d} : unknown.range, std::max(left.lowZeros, right.lowZeros)};
   default:
     return unknown;

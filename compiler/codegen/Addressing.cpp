@@ -49,6 +49,11 @@ void Addressing::addSpan(const AxisIndex &index, Reg extent, Reg stride) {
   axis.high = e.choose(e.less(start, limit), e.CreateTrunc(count, e.getInt32Ty()), e.i32(0));
   if (!e.facts.isNonNegative(index.index))
     axis.low = e.CreateTrunc(e.CreateNeg(e.clamp(start, -size, 0)), e.getInt32Ty());
+  ScalarFacts::Range starts = e.facts.range(index.index);
+  __int128 leastEnd =
+      std::min<__int128>(e.facts.range(index.limit).low, e.known(extent).value_or(0));
+  axis.lowAtMost = std::clamp<__int128>(-starts.low, 0, size);
+  axis.highAtLeast = std::clamp<__int128>(leastEnd - starts.high, 0, size);
   axis.stride = stride;
   Reg first = e.add(start, e.CreateZExt(thread[index.along], e.getInt64Ty()));
   base = e.add(base, e.CreateMul(first, stride));
@@ -92,9 +97,16 @@ Reg Addressing::isBelow(int64_t axis, int64_t offset, Reg bound) {
   return result;
 }
 
+bool Addressing::isInterior(int64_t axis, int64_t offset) const {
+  return offset >= bounds[axis].lowAtMost &&
+         offset + layout.largestThreadOffset(axis) < bounds[axis].highAtLeast;
+}
+
 Reg Addressing::inBounds(const Coordinates &offsets) {
   Reg inside = positionsInside;
   for (auto [axis, ends] : llvm::enumerate(bounds)) {
+    if (isInterior(axis, offsets[axis]))
+      continue;
     inside = shared(Opcode::And, inside, isBelow(axis, offsets[axis], ends.high));
     inside = shared(Opcode::And, inside, e.CreateNot(isBelow(axis, offsets[axis], ends.low)));
   }

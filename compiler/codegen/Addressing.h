@@ -28,6 +28,8 @@ public:
   Reg mask(const Coordinates &offsets);
   Reg takesPart(const Coordinates &offsets) { return e.both(inBounds(offsets), mask(offsets)); }
 
+  /// Whether the coordinate is known to lie within the span, in every thread.
+  bool isInterior(int64_t axis, int64_t offset) const;
   /// The first coordinate along the tile axis that lies beyond the span's end.
   Reg end(int64_t axis) const { return bounds[axis].high; }
   /// How many elements from this one on lie before that.
@@ -38,6 +40,9 @@ private:
     Reg low;
     Reg high;
     Reg stride = nullptr;
+    /// What is known of them before the kernel runs.
+    int64_t lowAtMost = 0;
+    int64_t highAtLeast = 0;
   };
 
   void addSpan(const AxisIndex &index, Reg extent, Reg stride);

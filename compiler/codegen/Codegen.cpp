@@ -126,9 +126,7 @@ void identifyThread(Emitter &e) {
   bool hasTeams = e.settings.teams() > 1;
   e.team = hasTeams ? warp : e.i32(0);
   e.role = {e.settings.warps(), hasTeams ? e.i32(0) : warp, /*barrier=*/0};
-  e.block = e.settings.cluster() > 1
-                ? e.purePtx("mov.u32 $0, %cluster_ctarank;", e.getInt32Ty(), {})
-                : e.i32(0);
+  e.block = e.settings.cluster() > 1 ? e.clusterRank() : e.i32(0);
 
   auto *shared = new llvm::GlobalVariable(e.module, llvm::ArrayType::get(e.getInt8Ty(), 0),
                                           /*isConstant=*/false, llvm::GlobalValue::ExternalLinkage,
@@ -145,9 +143,7 @@ void begin(Emitter &e, KernelOp kernel, llvm::Function *function) {
     if (argument.hasByValAttr())
       e.ptx("prefetch.tensormap [$0];", &argument, isFirst);
   setUpRings(e, kernel);
-  // A block may write another's shared memory only once that one is running.
-  if (e.settings.cluster() > 1)
-    e.barrier(/*everyBlock=*/true);
+  setUpCluster(e, kernel);
   // The next kernel may be set up at once, since it too waits for this one to finish.
   if (e.target.dependentLaunch) {
     e.ptx("griddepcontrol.wait;");
@@ -166,8 +162,9 @@ Artifact emitKernel(KernelOp kernel, llvm::Module &module) {
                     .arguments = parameters.arguments,
                     .threads = static_cast<int>(settings.threads()),
                     .sharedBytes = static_cast<int>(settings.number("shared_bytes", 0)),
-                    .cluster = static_cast<int>(settings.cluster()),
-                    .pointsPerBlock = static_cast<int>(settings.teams()),
+                    .cluster = static_cast<int>(settings.cluster() * settings.paired()),
+                    .pointsPerBlock = static_cast<int>(settings.teams() * settings.paired() *
+                                                       settings.number("batched_points", 1)),
                     .persistent = settings.knob("persistent") == 1,
                     .dependentLaunch = e.target.dependentLaunch,
                     .knobs = settings.knobs()};
@@ -179,6 +176,8 @@ Artifact emitKernel(KernelOp kernel, llvm::Module &module) {
   // `setmaxnreg` needs the block to start with all the registers that it may have.
   if (settings.producerWarps() > 0)
     function->addFnAttr("nvvm.minctasm", "1");
+  else if (int64_t resident = settings.knob("resident").value_or(0))
+    function->addFnAttr("nvvm.minctasm", std::to_string(resident));
   if (artifact.cluster > 1)
     function->addFnAttr("nvvm.cluster_dim", std::to_string(artifact.cluster) + ",1,1");
 
@@ -190,6 +189,7 @@ Artifact emitKernel(KernelOp kernel, llvm::Module &module) {
   identifyThread(e);
   begin(e, kernel, function);
   lowerBlock(e, *kernel.getBody());
+  e.joinCluster();
 
   bool storesByEngine = false;
   kernel.walk([&](Operation *op) {

@@ -53,13 +53,16 @@ void lower(Emitter &e, BelowOp op) {
   const Layout &layout = layoutOf(op.getType());
   auto [least, greatest] = op.getSumRange();
   Reg room = e.CreateTrunc(e.clamp(e.scalar(op.getBound()), least, greatest + 1), e.getInt32Ty());
-  for (auto [weight, thread] : llvm::zip(op.getWeights(), e.threadOffsets(layout)))
+  __int128 leastRoom = e.facts.range(op.getBound()).low;
+  for (auto [axis, weight, thread] : llvm::enumerate(op.getWeights(), e.threadOffsets(layout))) {
     room = e.add(room, e.times(thread, -weight));
+    leastRoom -= std::max<int64_t>(weight, 0) * layout.largestThreadOffset(axis);
+  }
   Regs results;
   for (const Coordinates &offsets : layout.registerOffsets()) {
     int64_t sum =
         std::inner_product(offsets.begin(), offsets.end(), op.getWeights().begin(), int64_t{0});
-    results.push_back(e.less(e.i32(sum), room));
+    results.push_back(sum < leastRoom ? e.getTrue() : e.less(e.i32(sum), room));
   }
   e.define(op, results);
 }

@@ -102,11 +102,23 @@ void Emitter::store(Space space, Address address, ArrayRef<Reg> elements, Reg gu
 void Emitter::storeShared(Address address, ArrayRef<Reg> elements, Reg guard, bool everyBlock) {
   if (!everyBlock)
     return store(Space::Shared, address, elements, guard);
-  for (int64_t rank = 0; rank < settings.cluster(); ++rank) {
-    Reg remote =
-        purePtx("mapa.shared::cluster.u32 $0, $1, $2;", getInt32Ty(), {address.base, i32(rank)});
-    store(Space::SharedCluster, {remote, address.offset}, elements, guard);
-  }
+  joinCluster();
+  for (int64_t rank = 0; rank < settings.cluster(); ++rank)
+    store(Space::SharedCluster, {inBlock(address.base, i32(rank)), address.offset}, elements,
+          guard);
+}
+
+Reg Emitter::clusterRank() { return purePtx("mov.u32 $0, %cluster_ctarank;", getInt32Ty(), {}); }
+
+Reg Emitter::inBlock(Reg address, Reg rank) {
+  return purePtx("mapa.shared::cluster.u32 $0, $1, $2;", getInt32Ty(), {address, rank});
+}
+
+void Emitter::joinCluster() {
+  if (!hasJoined)
+    return;
+  ptx("barrier.cluster.wait.aligned;", {}, CreateNot(CreateLoad(getInt1Ty(), hasJoined)));
+  CreateStore(getTrue(), hasJoined);
 }
 
 Reg Emitter::sharedOf(mlir::Operation *op) {
@@ -120,6 +132,7 @@ void Emitter::claimScratch(mlir::Operation *op, bool everyBlock) {
 
 void Emitter::barrier(bool everyBlock) {
   if (everyBlock && settings.cluster() > 1) {
+    joinCluster();
     ptx("barrier.cluster.arrive.aligned;");
     ptx("barrier.cluster.wait.aligned;");
   } else if (role.warps == 1) {

@@ -78,6 +78,12 @@ public:
   /// Waits until nobody reads what the op's scratch memory held before.
   void claimScratch(mlir::Operation *op, bool everyBlock);
 
+  Reg clusterRank();
+  /// The same place in the shared memory of another block of the cluster.
+  Reg inBlock(Reg address, Reg rank);
+  /// Waits until all blocks of the cluster have set themselves up, unless the thread already has.
+  void joinCluster();
+
   /// For all threads of the role, in this block or in the whole cluster.
   void barrier(bool everyBlock = false);
   void syncWarp() { ptx("bar.warp.sync 0xffffffff;"); }
@@ -96,6 +102,8 @@ public:
   /// Which of a thread block's grid points this thread works on.
   Reg team = nullptr;
   Reg sharedBase = nullptr;
+  /// A variable, for `joinCluster`.
+  Reg hasJoined = nullptr;
   /// Whether a multiply and an add may become one instruction.
   bool mayFuse = true;
   llvm::DenseMap<mlir::Operation *, Reg> tensorMaps;

@@ -181,6 +181,10 @@ private:
       e.claimScratch(op, layout.count(Level::Block) > 1);
     Reg own = e.digitValue(digit);
     Reg owner = e.isOwner(layout, everyBlock ? Level::Block : Level::Warp);
+    std::optional<Mailbox> mailbox = everyBlock ? mailboxOf(op) : std::nullopt;
+    Reg counter = mailbox ? e.add(e.sharedOf(op), mailbox->offset) : nullptr;
+    if (mailbox)
+      e.joinCluster();
     Regs bases;
     for (auto [input, type] : llvm::enumerate(op->getResultTypes())) {
       int64_t bytes = byteWidth(dtypeOf(type));
@@ -188,10 +192,16 @@ private:
           e.add(e.add(e.sharedOf(op), scratchUsed), e.times(threadRow, digit.size * bytes)));
       Reg slot = e.add(bases.back(), e.times(own, bytes));
       for (auto [row, value] : llvm::zip(rows, values))
-        e.storeShared({slot, row * digit.size * bytes}, value[input], owner, everyBlock);
+        if (Address address{slot, row * digit.size * bytes}; mailbox)
+          post(e, address, value[input], owner, counter);
+        else
+          e.storeShared(address, value[input], owner, everyBlock);
       scratchUsed += exchangeBytes(layout, dtypeOf(type));
     }
-    e.barrier(everyBlock);
+    if (mailbox)
+      waitForPhase(e, counter, e.i32(0));
+    else
+      e.barrier(everyBlock);
 
     Step step = sameRegisters(values, identity);
     for (auto [row, total, before] : llvm::zip(rows, step.totals, step.before)) {

@@ -1,5 +1,5 @@
 // Threads reading and writing tensors. Each moves the widest vectors that are known to be aligned,
-// and falls back to single elements in a tile whose edge cuts through a vector.
+// and falls back to single elements where an edge cuts through a vector.
 #include "compiler/analysis/AccessFacts.h"
 #include "compiler/codegen/Addressing.h"
 #include "compiler/codegen/Lowering.h"
@@ -26,10 +26,8 @@ SmallVector<Vector> vectorsOf(AccessOp op, int64_t width) {
   return vectors;
 }
 
-/// Whether the tile's edge falls between vectors.
+/// Whether the tile's edges fall between vectors.
 Reg hasWholeVectors(Emitter &e, AccessOp op, int64_t width) {
-  if (width == 1)
-    return e.getTrue();
   int64_t axis = contiguousAxis(op);
   int64_t unitAxis = tensorOf(op).getUnitAxis();
   if (shapeOf(op.getTileType())[axis] % width == 0 &&
@@ -39,18 +37,57 @@ Reg hasWholeVectors(Emitter &e, AccessOp op, int64_t width) {
   return e.CreateIsNull(e.remainder(Addressing(e, op).end(axis), width));
 }
 
-/// Calls `emit` for each vector width that the access may need.
-Regs inWidestVectors(Emitter &e, AccessOp op, function_ref<Regs(int64_t width)> emit) {
-  int64_t width = vectorWidth(e, op);
-  Reg whole = hasWholeVectors(e, op, width);
+/// One way to carry out an access.
+struct Pieces {
+  int64_t width;
+  /// Whether a vector at an edge may lie partly outside.
+  bool ragged = false;
+
+  bool mayStraddle(AccessOp op, const Addressing &addressing, const Vector &vector) const {
+    int64_t axis = contiguousAxis(op);
+    return ragged && !(addressing.isInterior(axis, vector.front()[axis]) &&
+                       addressing.isInterior(axis, vector.back()[axis]));
+  }
+};
+
+/// Calls `emit` for each way that the access may need. Where few vectors can lie at an edge, those
+/// look after themselves. Otherwise a tile with a ragged edge moves single elements throughout.
+Regs inWidestVectors(Emitter &e, AccessOp op, function_ref<Regs(Pieces)> emit) {
+  int64_t bytes = byteWidth(dtypeOf(op.getTileType()));
+  Pieces wide{vectorWidth(e, op)};
+  Reg usable = e.getTrue();
+  if (shiftOf(op)) {
+    Addressing addressing(e, op);
+    wide = {
+        std::gcd(vectorBytes / bytes, layoutOf(op.getTileType()).contiguous(contiguousAxis(op))),
+        true};
+    Reg address = addressing.address(Coordinates(shapeOf(op.getTileType()).size())).base;
+    if (!isShiftedToAlign(op))
+      usable = e.CreateIsNull(e.remainder(address, wide.width * bytes));
+  } else if (wide.width > 1 && e.known(usable = hasWholeVectors(e, op, wide.width)) != 1) {
+    Addressing addressing(e, op);
+    SmallVector<Vector> vectors = vectorsOf(op, wide.width);
+    size_t edges = llvm::count_if(vectors, [&](const Vector &vector) {
+      return Pieces{wide.width, true}.mayStraddle(op, addressing, vector);
+    });
+    wide.ragged = 2 * edges <= vectors.size();
+    usable = wide.ragged ? e.getTrue() : usable;
+  }
   if (!shapeOf(op.getTileType()).empty())
     remark(op) << (isa<LoadOp>(op) ? "loaded " : "stored ")
-               << (e.known(whole) == 0 ? 1 : width) * byteWidth(dtypeOf(op.getTileType()))
-               << " bytes at a time";
-  return e.branch(whole, [&] { return emit(width); }, [&] { return emit(1); });
+               << (e.known(usable) == 0 ? 1 : wide.width) * bytes << " bytes at a time";
+  return e.branch(usable, [&] { return emit(wide); }, [&] { return emit({1}); });
 }
 
 } // namespace
+
+void lower(Emitter &e, MisalignmentOp op) {
+  const Regs &parts = e[op.getSource()];
+  Reg address = parts[0];
+  for (auto [index, stride] : llvm::zip(op.getPosition(), llvm::drop_begin(parts)))
+    address = e.add(address, e.CreateMul(e.scalar(index), stride));
+  e.define(op, {e.quotient(e.remainder(address, vectorBytes), byteWidth(dtypeOf(op.getSource())))});
+}
 
 void lower(Emitter &e, LoadOp op) {
   const Layout &layout = layoutOf(op.getType());
@@ -59,20 +96,30 @@ void lower(Emitter &e, LoadOp op) {
   // Both versions give whole words, so that narrow elements stay packed where the two meet.
   bool packs =
       layout.registers() * byteWidth(type) % 4 == 0 && type != DType::Bool && byteWidth(type) < 4;
-  Regs merged = inWidestVectors(e, op, [&](int64_t width) {
+  Regs merged = inWidestVectors(e, op, [&](Pieces pieces) {
     Addressing addressing(e, op);
-    bool masksAfter = width > 1 && maskVaries(op);
+    bool masksAfter = pieces.width > 1 && maskVaries(op);
+    auto takesPart = [&](const Coordinates &offsets) {
+      return e.both(reads,
+                    masksAfter ? addressing.inBounds(offsets) : addressing.takesPart(offsets));
+    };
     Regs results(layout.registers());
-    for (const Vector &vector : vectorsOf(op, width)) {
+    for (const Vector &vector : vectorsOf(op, pieces.width)) {
       Regs pads = llvm::map_to_vector<4>(vector, [&](const Coordinates &offsets) {
         return op.getPad() ? e.at(op.getPad(), offsets) : e.zero(type);
       });
-      Reg guard = masksAfter ? addressing.inBounds(vector[0]) : addressing.takesPart(vector[0]);
-      Regs loaded =
-          e.load(Space::Global, addressing.address(vector[0]), type, e.both(reads, guard), pads);
-      for (auto [offsets, value, pad] : llvm::zip(vector, loaded, pads))
+      bool mayStraddle = pieces.mayStraddle(op, addressing, vector);
+      Reg whole =
+          e.both(takesPart(vector[0]), mayStraddle ? takesPart(vector.back()) : e.getTrue());
+      Regs loaded = e.load(Space::Global, addressing.address(vector[0]), type, whole, pads);
+      for (auto [offsets, value, pad] : llvm::zip(vector, loaded, pads)) {
+        if (mayStraddle)
+          value = e.choose(whole, value,
+                           e.load(Space::Global, addressing.address(offsets), type,
+                                  e.both(e.CreateNot(whole), takesPart(offsets)), pad)[0]);
         results[layout.registerAt(offsets)] =
             masksAfter ? e.choose(addressing.mask(offsets), value, pad) : value;
+      }
     }
     return packs ? e.pack(results) : results;
   });
@@ -83,22 +130,24 @@ void lower(Emitter &e, StoreOp op) {
   Reg owner = e.isOwner(layoutOf(op.getValue()));
   // A scatter may name one element twice.
   Space space = hasOnlySpans(op) ? Space::Global : Space::GlobalContended;
-  inWidestVectors(e, op, [&](int64_t width) {
+  inWidestVectors(e, op, [&](Pieces pieces) {
     Addressing addressing(e, op);
-    for (const Vector &vector : vectorsOf(op, width)) {
+    for (const Vector &vector : vectorsOf(op, pieces.width)) {
       Regs values = llvm::map_to_vector<4>(
           vector, [&](const Coordinates &offsets) { return e.at(op.getValue(), offsets); });
-      Reg inside = e.both(owner, addressing.inBounds(vector[0]));
-      Reg allPass = addressing.mask(vector[0]);
-      if (width > 1 && maskVaries(op)) {
-        for (const Coordinates &offsets : llvm::drop_begin(vector))
-          allPass = e.both(allPass, addressing.mask(offsets));
-        Reg somePass = e.both(inside, e.CreateNot(allPass));
+      bool mayStraddle = pieces.mayStraddle(op, addressing, vector);
+      bool masksSome = pieces.width > 1 && maskVaries(op);
+      Reg whole = e.both(owner, addressing.takesPart(vector[0]));
+      if (mayStraddle)
+        whole = e.both(whole, addressing.inBounds(vector.back()));
+      for (const Coordinates &offsets :
+           ArrayRef(vector).take_back(masksSome ? pieces.width - 1 : 0))
+        whole = e.both(whole, addressing.mask(offsets));
+      if (mayStraddle || masksSome)
         for (auto [offsets, value] : llvm::zip(vector, values))
           e.store(space, addressing.address(offsets), value,
-                  e.both(somePass, addressing.mask(offsets)));
-      }
-      e.store(space, addressing.address(vector[0]), values, e.both(inside, allPass));
+                  e.both(e.both(owner, e.CreateNot(whole)), addressing.takesPart(offsets)));
+      e.store(space, addressing.address(vector[0]), values, whole);
     }
     return Regs();
   });

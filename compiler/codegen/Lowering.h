@@ -12,10 +12,13 @@ void lowerBlock(Emitter &e, mlir::Block &block);
 #define TILE_LOWERED_OPS(X)                                                                        \
   /* ControlLowering */   X(mlir::scf::ForOp) X(mlir::scf::IfOp) X(mlir::scf::WhileOp)             \
   /* RoleLowering */      X(RolesOp) X(BlockIndexOp) X(BarrierOp) X(TurnWaitOp) X(TurnPassOp)      \
+  /* ClusterLowering */   X(ClusterRankOp)                                                         \
   /* ElementLowering */   X(ConstantOp) X(IotaOp) X(BelowOp) X(MapOp) X(ExternOp)                  \
-  /* RearrangeLowering */ X(BroadcastOp) X(PermuteOp) X(ReshapeOp) X(ConvertOp) X(ConcatOp) X(ExtractOp) \
+  /* RearrangeLowering */ X(BroadcastOp) X(PermuteOp) X(ReshapeOp) X(ConvertOp) X(ConcatOp)        \
+                          X(ExtractOp) X(FunnelOp)                                                 \
   /* FoldLowering */      X(ReduceOp) X(ScanOp)                                                    \
-  /* LoadStoreLowering */ X(LoadOp) X(StoreOp)                                                     \
+  /* LoadStoreLowering */ X(LoadOp) X(StoreOp) X(MisalignmentOp)                                   \
+  /* PrefetchLowering */  X(PrefetchOp)                                                            \
   /* AtomicLowering */    X(AtomicOp)                                                              \
   /* SharedMatrix */      X(ToSharedOp) X(FromSharedOp) X(TransposeSharedOp)                       \
   /* RingLowering */      X(RingFillOp) X(RingTakeOp) X(RingReleaseOp)                             \
@@ -32,8 +35,15 @@ TILE_LOWERED_OPS(TILE_DECLARE_LOWERING)
 /// Defines the result of an access that only the owner of each element has carried out.
 void defineFromOwners(Emitter &e, mlir::Operation *op, const Regs &owned);
 
+/// Initialises the mailboxes, and tells the cluster that this block is running.
+void setUpCluster(Emitter &e, KernelOp kernel);
+/// Writes to every block's shared memory, and counts the bytes on that block's `mailbox`.
+void post(Emitter &e, Address address, Reg value, Reg guard, Reg mailbox);
+
 /// Initialises the barriers and cursors of the kernel's rings.
 void setUpRings(Emitter &e, KernelOp kernel);
+/// Waits until no other block can still release a slot of this one's.
+void drainRings(Emitter &e, KernelOp kernel);
 void waitForPhase(Emitter &e, Reg barrier, Reg phase);
 
 void copyByThreads(Emitter &e, CopyInOp op);

@@ -140,6 +140,40 @@ void lower(Emitter &e, PermuteOp op) {
   e.define(op, results);
 }
 
+void lower(Emitter &e, FunnelOp op) {
+  const Layout &layout = layoutOf(op.getType());
+  DType type = dtypeOf(op.getType());
+  int64_t width = vectorBytes / byteWidth(type);
+  Reg bytes = e.times(e.CreateTrunc(e.scalar(op.getShift()), e.getInt32Ty()), byteWidth(type));
+  Regs results(layout.registers());
+  for (const Coordinates &offsets : layout.registerOffsets()) {
+    if (offsets[op.getAxis()] % width != 0)
+      continue;
+    SmallVector<Coordinates> run = neighbours(offsets, op.getAxis(), width);
+    Regs both;
+    for (Value side : {op.getLow(), op.getHigh()})
+      for (const Coordinates &at : run)
+        both.push_back(e.at(side, at));
+    if (std::optional<int64_t> shift = constantIntOf(op.getShift())) {
+      both.erase(both.begin(), both.begin() + *shift);
+    } else {
+      Regs words = e.pack(both);
+      for (size_t distance : {2, 1}) {
+        Reg moves = e.CreateIsNotNull(e.CreateAnd(bytes, 4 * distance));
+        for (size_t i = 0; i + distance < words.size(); ++i)
+          words[i] = e.choose(moves, words[i + distance], words[i]);
+      }
+      for (size_t i = 0; i < 4; ++i)
+        words[i] = e.CreateIntrinsic(llvm::Intrinsic::fshr, e.getInt32Ty(),
+                                     {words[i + 1], words[i], e.times(bytes, 8)});
+      both = e.unpack(words, type, width);
+    }
+    for (auto [at, value] : llvm::zip(run, both))
+      results[layout.registerAt(at)] = value;
+  }
+  e.define(op, results);
+}
+
 void lower(Emitter &e, ReshapeOp op) {
   if (!stagingOf(op))
     return e.define(op, e[op.getSource()]);

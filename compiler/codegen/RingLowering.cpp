@@ -73,7 +73,7 @@ void setUpRings(Emitter &e, KernelOp kernel) {
       Ring ring(e, op);
       for (int64_t slot = 0; slot < *op.getDepth(); ++slot) {
         initialise(ring.full(e.i32(slot)), op.getTma() ? 1 : warpsPerGroup * warpSize);
-        initialise(ring.empty(e.i32(slot)), e.settings.warps());
+        initialise(ring.empty(e.i32(slot)), e.settings.warps() * (op.getMulticast() ? 2 : 1));
       }
       initialise(ring.edge(), 1);
     }
@@ -87,9 +87,10 @@ void setUpRings(Emitter &e, KernelOp kernel) {
 
 void waitForPhase(Emitter &e, Reg barrier, Reg phase) {
   // `try_wait` suspends the warp by itself. A bare spin would take issue slots from the others.
-  const char *attempt = e.target.tma ? "mbarrier.try_wait.parity.shared.b64 done, [$0], $1;"
-                                     : "mbarrier.test_wait.parity.shared.b64 done, [$0], $1;\n"
-                                       "@!done nanosleep.u32 32;";
+  const char *attempt = e.target.tma || e.target.clusters
+                            ? "mbarrier.try_wait.parity.shared.b64 done, [$0], $1;"
+                            : "mbarrier.test_wait.parity.shared.b64 done, [$0], $1;\n"
+                              "@!done nanosleep.u32 32;";
   e.ptx(Twine("{\n.reg .pred done;\nwait:\n") + attempt + "\n@!done bra wait;\n}",
         {barrier, phase});
 }
@@ -131,7 +132,25 @@ void lower(Emitter &e, RingReleaseOp op) {
   Ring ring(e, op.getRing());
   Reg slot = ring.advance(e.cursors[op.getRing()].release).first;
   e.syncWarp();
-  arrive(e, ring.empty(slot), e.CreateIsNull(e.lane));
+  if (!ringOf(op.getRing()).getMulticast())
+    return arrive(e, ring.empty(slot), e.CreateIsNull(e.lane));
+  // With the cluster's scope, the arrival would wait for all of the thread's accesses under way.
+  e.ptx("mbarrier.arrive.shared::cluster.b64 _, [$0];",
+        e.inBlock(ring.empty(slot), e.CreateAnd(e.lane, 1)), e.less(e.lane, e.i32(2)));
+}
+
+void drainRings(Emitter &e, KernelOp kernel) {
+  for (RingOp op : kernel.getOps<RingOp>()) {
+    if (!op.getMulticast())
+      continue;
+    Ring ring(e, op);
+    e.when(e.CreateIsNull(e.role.warp), [&] {
+      e.countUp(e.i32(0), e.i32(*op.getDepth()), 1, [&](Reg) {
+        auto [slot, phase] = ring.advance(e.cursors[op].fill);
+        waitForPhase(e, ring.empty(slot), phase);
+      });
+    });
+  }
 }
 
 } // namespace tile

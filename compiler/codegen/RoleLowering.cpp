@@ -67,8 +67,10 @@ void lower(Emitter &e, RolesOp op) {
     if (reallocate)
       e.ptx(formatv("setmaxnreg.dec.sync.aligned.u32 {0};", few));
     e.role = {warpsPerGroup, e.add(warp, -warps), producerBarrier};
-    e.when(allWarps ? e.getTrue() : e.CreateIsNull(e.role.warp),
-           [&] { lowerBlock(e, op.getProducer().front()); });
+    e.when(allWarps ? e.getTrue() : e.CreateIsNull(e.role.warp), [&] {
+      lowerBlock(e, op.getProducer().front());
+      drainRings(e, op.getParentOp());
+    });
     if (allWarps)
       e.ptx("cp.async.wait_all;");
     return Regs();
@@ -79,7 +81,8 @@ void lower(Emitter &e, RolesOp op) {
 void lower(Emitter &e, BlockIndexOp op) {
   auto read = [&](const char *name) {
     Reg blocks = e.purePtx(formatv("mov.u32 $0, %{0}.x;", name), e.getInt32Ty(), {});
-    return e.times(e.quotient(blocks, e.settings.cluster()), e.settings.teams());
+    return e.times(e.quotient(blocks, e.settings.cluster() * e.settings.paired()),
+                   e.settings.teams());
   };
   e.define(op.getIndex(), {e.CreateZExt(e.add(read("ctaid"), e.team), e.getInt64Ty())});
   e.define(op.getCount(), {e.CreateZExt(read("nctaid"), e.getInt64Ty())});

@@ -73,7 +73,7 @@ Reg integerFn(Emitter &e, Fn fn, bool isSigned, Reg x, Reg y) {
   case Fn::Max:
     return e.choose(below(x, y), y, x);
   case Fn::And:
-    return e.CreateAnd(x, y);
+    return x->getType()->isIntegerTy(1) ? e.both(x, y) : e.CreateAnd(x, y);
   case Fn::Or:
     return e.CreateOr(x, y);
   case Fn::Xor:

@@ -20,6 +20,11 @@ SharedType bufferOf(AccessOp copy) {
   return copyOutBuffer(copy.getTileType());
 }
 
+/// How two blocks share a multicast. Otherwise each takes half of every panel's rows.
+bool halvesByPanels(SharedType buffer) {
+  return buffer.getBytes() / buffer.getPanelBytes() % 2 == 0;
+}
+
 /// The tensor's axis that the span along a tile axis indexes.
 int sourceAxis(AccessOp copy, int64_t tileAxis) {
   return llvm::find(copy.getAlong(), tileAxis) - copy.getAlong().begin();
@@ -53,20 +58,33 @@ Reg isCut(Emitter &e, AccessOp copy) {
   return cut;
 }
 
-void issueLoads(Emitter &e, CopyInOp op, Reg barrier) {
+/// With `multicast`, only this block's half of the boxes, for both blocks.
+void issueLoads(Emitter &e, CopyInOp op, Reg barrier, bool multicast) {
   SharedType buffer = op.getBuffer().getType();
   std::vector<int> box = planTensorMap(op).box;
   Regs corner = cornerOf(e, op);
-  for (int64_t column = 0; column < buffer.getExtent(buffer.getInner()); column += box[0])
-    for (int64_t row = 0; row < buffer.getExtent(buffer.getOuter()); row += box[1]) {
+  Reg base = e.scalar(op.getBuffer());
+  int64_t columns = buffer.getExtent(buffer.getInner());
+  int64_t rows = buffer.getExtent(buffer.getOuter());
+  if (multicast && halvesByPanels(buffer)) {
+    corner[0] = e.add(corner[0], e.times(e.clusterRank(), columns /= 2));
+    base = e.add(base, e.times(e.clusterRank(), buffer.getBytes() / 2));
+  } else if (multicast) {
+    corner[1] = e.add(corner[1], e.times(e.clusterRank(), rows /= 2));
+    base = e.add(base, e.times(e.clusterRank(), rows * buffer.getSwizzle()));
+  }
+  std::string text =
+      formatv("cp.async.bulk.tensor.{0}d.shared::cluster.global.mbarrier::complete_tx::bytes{1} "
+              "[$0], [$1, {2}], [$2]{3};",
+              corner.size(), multicast ? ".multicast::cluster" : "",
+              e.operandList(3, corner.size()), multicast ? ", 3" : "");
+  for (int64_t column = 0; column < columns; column += box[0])
+    for (int64_t row = 0; row < rows; row += box[1]) {
       int64_t offset = column / box[0] * buffer.getPanelBytes() + row * buffer.getSwizzle();
-      Regs operands{e.add(e.scalar(op.getBuffer()), offset), e.tensorMaps[op], barrier,
-                    e.add(corner[0], column), e.add(corner[1], row)};
+      Regs operands{e.add(base, offset), e.tensorMaps[op], barrier, e.add(corner[0], column),
+                    e.add(corner[1], row)};
       operands.append(corner.begin() + 2, corner.end());
-      e.ptx(formatv("cp.async.bulk.tensor.{0}d.shared::cluster.global.mbarrier::complete_tx::bytes "
-                    "[$0], [$1, {1}], [$2];",
-                    corner.size(), e.operandList(3, corner.size())),
-            operands);
+      e.ptx(text, operands);
     }
 }
 
@@ -128,6 +146,8 @@ void storeByLanes(Emitter &e, CopyOutOp op, SharedType buffer, Reg base, ArrayRe
 TensorMapPlan planTensorMap(AccessOp copy) {
   SharedType buffer = bufferOf(copy);
   int64_t rows = buffer.getExtent(buffer.getOuter());
+  if (auto in = dyn_cast<CopyInOp>(*copy); in && in.getMulticast() && !halvesByPanels(buffer))
+    rows /= 2;
   int64_t height = std::min(rows, tallestBox);
   while (rows % height)
     height -= 8;
@@ -147,14 +167,14 @@ void copyByEngine(Emitter &e, CopyInOp op, Reg full, Reg edge, Reg edgePhase) {
   auto whole = [&] {
     e.when(e.elect(), [&] {
       e.ptx("mbarrier.expect_tx.relaxed.cta.shared.b64 [$0], $1;", {full, bytes});
-      issueLoads(e, op, full);
+      issueLoads(e, op, full, op.getMulticast());
     });
     return Regs();
   };
   auto cut = [&] {
     e.when(e.elect(), [&] {
       e.ptx("mbarrier.arrive.expect_tx.shared.b64 _, [$0], $1;", {edge, bytes});
-      issueLoads(e, op, edge);
+      issueLoads(e, op, edge, /*multicast=*/false);
     });
     Reg phase = e.CreateLoad(e.getInt32Ty(), edgePhase);
     waitForPhase(e, edge, phase);

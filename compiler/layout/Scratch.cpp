@@ -2,6 +2,7 @@
 #include "compiler/analysis/AccessFacts.h"
 #include "compiler/analysis/Carried.h"
 #include "compiler/layout/LayoutRules.h"
+#include "compiler/layout/RingMemory.h"
 #include "compiler/target/Settings.h"
 
 using namespace mlir;
@@ -52,17 +53,44 @@ Staging stageConversion(ConvertOp op) {
   return staging;
 }
 
-int64_t foldBytes(Operation *op, int axis, bool commutative) {
-  Layout layout = layoutOf(op->getOperand(0));
+int64_t paddedElements(const Layout &layout) {
+  int64_t elements = 1;
+  for (int axis = 0; axis < layout.rank(); ++axis)
+    elements *= layout.paddedExtent(axis);
+  return elements;
+}
+
+struct FoldScratch {
   int64_t bytes = 0;
+  /// What each block receives in each exchange between blocks.
+  SmallVector<int64_t> received;
+};
+
+FoldScratch planFold(Operation *op, int axis, bool commutative) {
+  Layout layout = layoutOf(op->getOperand(0));
+  FoldScratch scratch;
   while (!layout.digits(axis).empty()) {
     int digit = nextFoldDigit(layout, axis, commutative);
-    if (layout.digits(axis)[digit].level >= Level::Warp)
-      for (Type type : op->getResultTypes())
-        bytes += exchangeBytes(layout, dtypeOf(type));
+    Level level = layout.digits(axis)[digit].level;
+    if (level == Level::Block)
+      scratch.received.push_back(0);
+    for (Type type : op->getResultTypes()) {
+      if (level >= Level::Warp)
+        scratch.bytes += exchangeBytes(layout, dtypeOf(type));
+      if (level == Level::Block)
+        scratch.received.back() += paddedElements(layout) * byteWidth(dtypeOf(type));
+    }
     layout = layout.withoutDigit(axis, digit);
   }
-  return bytes;
+  return scratch;
+}
+
+FoldScratch planFold(Operation *op) {
+  if (auto reduce = dyn_cast<ReduceOp>(op))
+    return planFold(op, reduce.getAxis(), reduce.getCommutative());
+  if (auto scan = dyn_cast<ScanOp>(op))
+    return planFold(op, scan.getAxis(), /*commutative=*/false);
+  return {};
 }
 
 } // namespace
@@ -97,10 +125,15 @@ int nextFoldDigit(const Layout &layout, int axis, bool commutative) {
 }
 
 int64_t exchangeBytes(const Layout &layout, DType type) {
-  int64_t elements = 1;
-  for (int axis = 0; axis < layout.rank(); ++axis)
-    elements *= layout.paddedExtent(axis);
-  return llvm::alignTo(elements * byteWidth(type), vectorBytes);
+  return llvm::alignTo(paddedElements(layout) * byteWidth(type), vectorBytes);
+}
+
+std::optional<Mailbox> mailboxOf(Operation *op) {
+  FoldScratch scratch = planFold(op);
+  if (scratch.received.size() != 1 || !op->hasAttr(freshAttribute) ||
+      llvm::any_of(op->getResultTypes(), [](Type type) { return byteWidth(dtypeOf(type)) < 4; }))
+    return std::nullopt;
+  return Mailbox{scratch.bytes, scratch.received[0]};
 }
 
 SharedType copyOutBuffer(Type tile) {
@@ -122,13 +155,10 @@ SharedType copyOutBuffer(Type tile) {
 int64_t scratchBytes(Operation *op) {
   if (std::optional<Staging> staging = stagingOf(op))
     return staging->elementsPerRound * byteWidth(dtypeOf(op->getResult(0)));
-  if (auto reduce = dyn_cast<ReduceOp>(op))
-    return foldBytes(op, reduce.getAxis(), reduce.getCommutative());
-  if (auto scan = dyn_cast<ScanOp>(op))
-    return foldBytes(op, scan.getAxis(), /*commutative=*/false);
   if (auto staged = dyn_cast<ToSharedOp>(op))
     return staged.getType().getBytes();
-  return 0;
+  FoldScratch scratch = planFold(op);
+  return scratch.bytes + (scratch.received.empty() ? 0 : barrierBytes);
 }
 
 } // namespace tile

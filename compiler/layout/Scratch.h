@@ -26,6 +26,14 @@ int nextFoldDigit(const Layout &layout, int axis, bool commutative);
 /// The bytes through which the holders of a warp or block digit exchange one tile's values.
 int64_t exchangeBytes(const Layout &layout, DType type);
 
+/// An mbarrier in a fold's scratch memory, which counts the bytes that the cluster's blocks post.
+struct Mailbox {
+  int64_t offset;
+  int64_t bytes;
+};
+/// Only a fold that runs once, on values of four bytes or more, has one.
+std::optional<Mailbox> mailboxOf(mlir::Operation *op);
+
 /// Each warp has two buffers for `tile.copy_out`.
 constexpr int64_t copyOutRows = 16;
 constexpr int64_t copyOutBufferBytes = copyOutRows * 128;

@@ -3,6 +3,7 @@
 #include "compiler/analysis/Carried.h"
 #include "compiler/analysis/Slice.h"
 #include "compiler/schedule/InFlight.h"
+#include "compiler/schedule/Multicast.h"
 #include "compiler/target/Settings.h"
 #include "dialect/Builder.h"
 
@@ -16,6 +17,8 @@ namespace {
 constexpr int64_t defaultGroup = 16;
 /// Points that share a thread block when each needs only a warp.
 constexpr int64_t teamsOfOneWarp = 4;
+
+DType counterType(KernelOp kernel) { return kernel.getNarrow() ? DType::U32 : DType::U64; }
 
 /// For each grid axis, whether the values depend on its index.
 SmallVector<bool> dependence(GridOp grid, ValueRange values) {
@@ -95,6 +98,34 @@ SmallVector<Value> indicesOf(TileBuilder &builder, Value point, ArrayRef<Value> 
   return indices;
 }
 
+/// A persistent block's loop. It gives the number of each point that the block runs. With
+/// `inPairs`, those are two neighbours at a time.
+Value loopOverPoints(TileBuilder &builder, BlockIndexOp block, Value total, bool inPairs) {
+  auto apply = [&](Fn fn, Value left, Value right) { return builder.map(fn, {left, right}); };
+  Value own = block.getIndex();
+  Value count = block.getCount();
+  Value two = builder.index(2);
+  Value end = total;
+  if (inPairs) {
+    Value perRound = apply(Fn::Mul, count, two);
+    Value left = apply(Fn::Sub, apply(Fn::Mod, total, perRound), apply(Fn::Mul, own, two));
+    Value trips = apply(Fn::Add, apply(Fn::Mul, apply(Fn::FloorDiv, total, perRound), two),
+                        apply(Fn::Min, apply(Fn::Max, left, builder.index(0)), two));
+    end = apply(Fn::Mul, trips, count);
+  }
+  auto loop = scf::ForOp::create(builder, own, end, count);
+  builder.setInsertionPointToStart(loop.getBody());
+  Value plain = loop.getInductionVar();
+  if (!inPairs)
+    return plain;
+  DType counter = counterType(block->getParentOfType<KernelOp>());
+  Value trip =
+      apply(Fn::FloorDiv, builder.convert(plain, counter), builder.convert(count, counter));
+  Value isSecond = apply(Fn::And, builder.convert(trip, DType::I64), builder.index(1));
+  Value back = apply(Fn::Mul, isSecond, apply(Fn::Sub, count, builder.index(1)));
+  return apply(Fn::Sub, apply(Fn::Add, plain, own), back);
+}
+
 } // namespace
 
 LogicalResult flattenGrid(KernelOp kernel) {
@@ -103,6 +134,11 @@ LogicalResult flattenGrid(KernelOp kernel) {
   Order order = examine(grid);
   size_t rank = grid.getExtents().size();
 
+  std::optional<Pairing> pairing = findPairing(grid);
+  if (!pairing && settings.knob("multicast"))
+    settings.setKnob("multicast", 0);
+  if (pairing && !settings.decide("multicast", 0, {1}))
+    pairing.reset();
   // A persistent block loads its next point's operands during this one's epilogue. Where points
   // differ in weight, the hardware's dealing of blocks balances them better.
   bool persistent = order.hasRings ? settings.decide("persistent", !order.uneven, {order.uneven})
@@ -122,37 +158,55 @@ LogicalResult flattenGrid(KernelOp kernel) {
   }
 
   TileBuilder builder(grid);
-  DType counter = kernel.getNarrow() ? DType::U32 : DType::U64;
+  DType counter = counterType(kernel);
   SmallVector<Value> extents;
   Value total = builder.index(1);
-  for (Value extent : grid.getExtents()) {
-    extent = builder.map(Fn::Max, {extent, builder.index(0)});
+  for (auto [axis, given] : llvm::enumerate(grid.getExtents())) {
+    Value extent = builder.map(Fn::Max, {given, builder.index(0)});
+    if (pairing && axis == pairing->axis)
+      extent = builder.map(Fn::CeilDiv, {extent, builder.index(2)});
     extents.push_back(builder.convert(extent, counter));
     total = builder.map(Fn::Mul, {total, extent});
   }
   auto block = BlockIndexOp::create(builder, builder.getI64Type(), builder.getI64Type());
   Value point = block.getIndex();
-  if (persistent) {
-    auto loop = scf::ForOp::create(builder, point, total, block.getCount());
-    builder.setInsertionPointToStart(loop.getBody());
-    point = loop.getInductionVar();
+  // Persistent blocks get equal shares of an uneven axis by taking its two ends together.
+  bool folds = persistent && rank && order.reversed.back();
+  // The launch counts points, not pairs of them, and so may have too few clusters for an odd axis.
+  if (persistent || pairing) {
+    point = loopOverPoints(builder, block, total, folds);
   } else if (settings.teams() > 1) {
     auto inside = scf::IfOp::create(builder, builder.map(Fn::Lt, {point, total}));
     builder.setInsertionPointToStart(inside.thenBlock());
   }
 
+  if (pairing && pairing->axis + 2 == rank)
+    group = llvm::divideCeil(group, 2);
   SmallVector<Value> indices =
       indicesOf(builder, builder.convert(point, counter), extents, rank >= 2 ? group : 1);
   for (auto [index, extent, reversed] : llvm::zip(indices, extents, order.reversed)) {
-    if (reversed)
-      index = builder.map(Fn::Sub,
-                          {extent, builder.map(Fn::Add, {index, builder.constant({counter, 1})})});
+    Value one = builder.constant({counter, 1});
+    auto fromEnd = [&](Value place) {
+      return builder.map(Fn::Sub, {extent, builder.map(Fn::Add, {place, one})});
+    };
+    if (folds && &index == &indices.back()) {
+      Value isOdd = builder.map(Fn::Eq, {builder.map(Fn::And, {index, one}), one});
+      Value half = builder.map(Fn::Shr, {index, one});
+      index = builder.map(Fn::Select, {isOdd, half, fromEnd(half)});
+    } else if (reversed) {
+      index = fromEnd(index);
+    }
     index = builder.convert(index, DType::I64);
   }
+  if (pairing)
+    indices[pairing->axis] = applyPairing(*pairing, grid, indices[pairing->axis],
+                                          grid.getExtents()[pairing->axis], builder);
   IRRewriter(kernel.getContext())
       .inlineBlockBefore(grid.getBody(), builder.getBlock(), builder.getInsertionPoint(), indices);
   remark(grid) << (persistent ? "persistent grid" : "one block for each point")
-               << (llvm::is_contained(order.reversed, true) ? ", heaviest first" : "")
+               << (folds                                      ? ", a heavy point with a light one"
+                   : llvm::is_contained(order.reversed, true) ? ", heaviest first"
+                                                              : "")
                << (settings.teams() > 1 ? ", four points to a thread block" : "");
   grid.erase();
   kernel.setFlat(true);

@@ -86,7 +86,13 @@ void planRows(Settings &settings, const Survey &found) {
     warps *= 2;
   int64_t more = elements > warps * warpSize * 8 ? std::min(warps * 2, maxWarps) : warps;
   int64_t fewer = warps > 1 && blocksFor(warps / 2) <= blocks ? warps / 2 : warps;
-  settings.decide("warps", warps, {more, fewer});
+  warps = settings.decide("warps", warps, {more, fewer});
+
+  // Left to itself, ptxas spends registers freely, and another block might have used them.
+  int64_t held = divideCeil(elements, warps * warpSize * blocks);
+  int64_t fitting = registersPerBlock / (warps * warpSize * (comfortable + 16));
+  if (held > comfortable / 2 && held <= comfortable)
+    settings.decide("resident", 0, {fitting});
 }
 
 } // namespace

@@ -37,14 +37,27 @@ struct Split {
   llvm::SetVector<Value> crossing;
 };
 
-/// The variable's way into the product and back out must be a single chain, that nothing else
-/// reads.
-bool collectTail(scf::ForOp loop, Split &split, llvm::DenseSet<Operation *> &tail) {
-  Value value = loop.getRegionIterArg(split.variable);
+/// Adds the element-wise ops that the value goes through, one after the other and nowhere else, to
+/// `tail`. Gives the use at which that ends, if there is just one.
+OpOperand *followChain(Value value, llvm::DenseSet<Operation *> &tail) {
   for (; value.hasOneUse() && isa<MapOp>(*value.user_begin());
        value = value.user_begin()->getResult(0))
     tail.insert(*value.user_begin());
-  if (!value.hasOneUse() || value != split.product.getAcc() ||
+  return value.hasOneUse() ? &*value.use_begin() : nullptr;
+}
+
+/// The product must end in a loop variable that nothing else reads: as its accumulator, or by being
+/// added to it afterwards.
+bool collectTail(scf::ForOp loop, Split &split, llvm::DenseSet<Operation *> &tail) {
+  OpOperand *yielded = followChain(split.tailWait.getResult(0), tail);
+  if (!yielded || yielded->getOwner() != loop.getBody()->getTerminator())
+    return false;
+  split.variable = yielded->getOperandNumber();
+  OpOperand *end = followChain(loop.getRegionIterArg(split.variable), tail);
+  if (!end ||
+      (split.product.getAcc()
+           ? end->get() != split.product.getAcc() || end->getOwner() != split.product
+           : end != yielded) ||
       llvm::any_of(tail, [&](Operation *op) { return op->getBlock() != loop.getBody(); }))
     return false;
   tail.insert(split.product);
@@ -62,20 +75,18 @@ bool collectTail(scf::ForOp loop, Split &split, llvm::DenseSet<Operation *> &tai
     tail.insert(operand.getDefiningOp());
   }
   return llvm::all_of(tail, [&](Operation *op) {
-    return op == split.tailWait ||
+    return op == yielded->get().getDefiningOp() ||
            llvm::all_of(op->getUsers(), [&](Operation *user) { return tail.contains(user); });
   });
 }
 
 std::optional<Split> findSplit(scf::ForOp loop) {
   auto waits = llvm::to_vector(loop.getOps<MmaWaitOp>());
-  if (waits.size() != 2 || waits[0].getPending() != 0 || !waits[1]->hasOneUse() ||
-      *waits[1]->user_begin() != loop.getBody()->getTerminator())
+  if (waits.size() != 2 || waits[0].getPending() != 0)
     return std::nullopt;
   Split split{.headWait = waits[0],
               .tailWait = waits[1],
-              .product = waits[1].getValues()[0].getDefiningOp<MmaStartOp>(),
-              .variable = waits[1]->use_begin()->getOperandNumber()};
+              .product = waits[1].getValues()[0].getDefiningOp<MmaStartOp>()};
   llvm::DenseSet<Operation *> tail;
   if (!collectTail(loop, split, tail))
     return std::nullopt;
@@ -98,6 +109,8 @@ bool fitsRegisters(Split &split) {
                   .accumulatorLayout()
                   .registers();
   MmaPlan plan = MmaPlan::of(split.product);
+  if (!split.product.getAcc())
+    needed += plan.accumulatorLayout().registers();
   if (isTileType(split.product.getA().getType()))
     needed += plan.leftLayout(plan.paddedK()).registers() * byteWidth(plan.operand) / 4;
   return needed <=
@@ -122,7 +135,7 @@ public:
     IRMapping last = tailOf(rotated.getResults());
     cloneAll(split.tail, last);
     SmallVector<Value> results(rotated.getResults().take_front(loop.getNumResults()));
-    results[split.variable] = last.lookup(split.tailWait.getResult(0));
+    results[split.variable] = last.lookup(tailResult());
     scf::YieldOp::create(builder, results);
     // The producer may fill the tail's next slot before the head's, while this one is still held.
     for (RingReleaseOp release : releasesAfter(split.tailWait))
@@ -132,6 +145,8 @@ public:
   }
 
 private:
+  Value tailResult() { return loop.getYieldedValues()[split.variable]; }
+
   IRMapping tripOf(Value index, ValueRange variables) {
     IRMapping mapping;
     mapping.map(loop.getInductionVar(), index);
@@ -184,7 +199,7 @@ private:
     cloneAll(tailRest, tail);
     if (delays)
       builder.clone(*narrowing, head);
-    scf::YieldOp::create(builder, carriedAfter(head, tail.lookup(split.tailWait.getResult(0))));
+    scf::YieldOp::create(builder, carriedAfter(head, tail.lookup(tailResult())));
   }
 
   scf::ForOp loop;

@@ -71,8 +71,10 @@ public:
   void run() {
     SmallVector<MmaOp> ops;
     kernel.walk([&](MmaOp op) { ops.push_back(op); });
-    for (MmaOp op : ops)
+    for (MmaOp op : ops) {
       widenUnsupportedOperands(op);
+      promoteWhileScaling(op);
+    }
     bool chained = llvm::any_of(
         ops, [](MmaOp op) { return !beforeTranspose(op.getA()).first.getDefiningOp<LoadOp>(); });
     for (MmaOp op : ops)
@@ -107,6 +109,19 @@ private:
     op.getAMutable().assign(builder.convert(op.getA(), DType::F16));
     op.getBMutable().assign(builder.convert(op.getB(), DType::F16));
     remark(op) << "the target has no fp8 tensor cores, so the operands are widened to f16";
+  }
+
+  /// Where an accumulator is scaled anyway, one multiply-add also promotes the product's sum.
+  static void promoteWhileScaling(MmaOp op) {
+    MapOp scaling = op.getAcc() ? definingMap(op.getAcc(), Fn::Mul) : MapOp();
+    if (!scaling || !scaling->hasOneUse() || !needsPromotion(op) ||
+        shapeOf(op.getA())[1] > promotionDepth)
+      return;
+    op.getAccMutable().clear();
+    TileBuilder builder(op);
+    builder.setInsertionPointAfter(op);
+    Value sum = builder.map(Fn::Fma, {scaling.getInputs()[0], scaling.getInputs()[1], op});
+    op.getResult().replaceAllUsesExcept(sum, sum.getDefiningOp());
   }
 
   LoadOp aheadLoad(Value value) {

@@ -32,6 +32,8 @@ public:
   /// The warps that compute, which are the block's first.
   int64_t warps() const { return knob("warps").value_or(warpsPerGroup); }
   int64_t cluster() const { return knob("cluster").value_or(1); }
+  /// The blocks of a cluster that have a grid point each.
+  int64_t paired() const { return knob("multicast") == 1 ? 2 : 1; }
   /// The warps that fill rings, which follow the others.
   int64_t producerWarps() const;
   /// The warps of the role that runs `op`.

@@ -25,9 +25,11 @@ public:
   explicit Narrower(MapOp comparison, ScalarFacts &facts)
       : builder(comparison), facts(facts), shape(shapeOf(comparison.getType())) {}
 
-  /// The mask `left < right`, or `left <= right`; null if a side is not linear.
-  Value compare(Value left, Value right, bool orEqual) {
-    MapOp magnitude = isTileType(left.getType()) ? definingMap(left, Fn::Abs) : MapOp();
+  /// The mask `left < right`, `left <= right` or `left == right`; null if a side is not linear.
+  Value compare(Value left, Value right, Fn fn) {
+    bool orEqual = fn != Fn::Lt;
+    MapOp magnitude =
+        isTileType(left.getType()) && fn != Fn::Eq ? definingMap(left, Fn::Abs) : MapOp();
     std::optional<Linear> low = bounded(match(magnitude ? magnitude.getInputs()[0] : left, 0));
     std::optional<Linear> high = bounded(match(right, 0));
     if (!low || !high)
@@ -35,6 +37,8 @@ public:
     Value mask = below(*low, *high, orEqual);
     if (magnitude)
       mask = builder.map(Fn::And, {mask, below(scaled(*low, -1), *high, orEqual)});
+    if (fn == Fn::Eq)
+      mask = builder.map(Fn::And, {mask, below(*high, *low, orEqual)});
     return builder.broadcast(mask, shape);
   }
 
@@ -144,14 +148,13 @@ private:
 LogicalResult narrowMasks(KernelOp kernel) {
   SmallVector<MapOp> comparisons;
   kernel.walk([&](MapOp op) {
-    if ((op.getFn() == Fn::Lt || op.getFn() == Fn::Le) && isTileType(op.getType()) &&
+    if (llvm::is_contained({Fn::Lt, Fn::Le, Fn::Eq}, op.getFn()) && isTileType(op.getType()) &&
         dtypeOf(op.getInputs()[0]) == DType::I64)
       comparisons.push_back(op);
   });
   ScalarFacts facts;
   for (MapOp op : comparisons)
-    if (Value mask =
-            Narrower(op, facts).compare(op.getInputs()[0], op.getInputs()[1], op.getFn() == Fn::Le))
+    if (Value mask = Narrower(op, facts).compare(op.getInputs()[0], op.getInputs()[1], op.getFn()))
       op.replaceAllUsesWith(mask);
   return comparisons.empty() ? success() : simplify(kernel);
 }

@@ -57,6 +57,16 @@ def test_configurations(device, pins):
     check(device, 400, 450, 64, True, pins=pins)
 
 
+@pytest.mark.parametrize("queries", [256, 300])
+def test_neighbours_share_their_keys(device, queries):
+    check(device, queries, 450, 128, False, heads=(3, 1), pins={"multicast": 1})
+
+
+@pytest.mark.parametrize("queries", [64, 330, 520])
+def test_persistent_blocks_take_heavy_and_light_tiles_together(device, queries):
+    check(device, queries, 200, 64, True, heads=(3, 1), pins={"BM": 64, "persistent": 1})
+
+
 def test_keys_beyond_the_last_query_are_never_used(device):
     """They lie inside the tensor, where the copy engine does not stop by itself."""
     q = np.zeros((1, 1, 128, 64), np.float16)

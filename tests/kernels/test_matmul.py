@@ -75,6 +75,10 @@ def test_rows_that_end_inside_a_vector(device):
         {"BM": 32, "BN": 32, "warps": 1},
         {"BM": 64, "BN": 64, "group": 3},
         {"BM": 64, "BN": 64, "persistent": 0},
+        {"multicast": 1},
+        {"BM": 64, "BN": 64, "multicast": 1, "stages": 2},
+        {"BM": 128, "BN": 64, "multicast": 1, "group": 3},
+        {"BM": 128, "BN": 128, "multicast": 1, "persistent": 0},
     ],
     ids=str,
 )

@@ -1,0 +1,47 @@
+// How the blocks of a cluster meet. A barrier that orders their memory waits for all their accesses
+// under way, so a fold posts its few values to the other blocks, which count them on an mbarrier.
+#include "compiler/codegen/Lowering.h"
+#include "compiler/layout/Scratch.h"
+
+using namespace mlir;
+
+namespace tile {
+
+void setUpCluster(Emitter &e, KernelOp kernel) {
+  if (e.settings.cluster() * e.settings.paired() == 1)
+    return;
+  e.when(e.CreateIsNull(e.CreateOr(e.role.warp, e.lane)), [&] {
+    kernel.walk([&](Operation *op) {
+      std::optional<Mailbox> mailbox = mailboxOf(op);
+      if (!mailbox)
+        return;
+      Reg barrier = e.add(e.sharedOf(op), mailbox->offset);
+      e.ptx("mbarrier.init.shared.b64 [$0], 1;", barrier);
+      e.ptx("mbarrier.arrive.expect_tx.shared.b64 _, [$0], $1;", {barrier, e.i32(mailbox->bytes)});
+    });
+    e.ptx("fence.mbarrier_init.release.cluster;");
+  });
+  e.ptx("barrier.cluster.arrive.relaxed.aligned;");
+  e.hasJoined = e.newVariable(e.getInt1Ty());
+  e.CreateStore(e.getFalse(), e.hasJoined);
+  if (e.settings.paired() > 1)
+    e.joinCluster();
+}
+
+void post(Emitter &e, Address address, Reg value, Reg guard, Reg mailbox) {
+  unsigned bits = value->getType()->getScalarSizeInBits();
+  std::string text = llvm::formatv(
+      "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b{0} [$0+{1}], $1, [$2];", bits,
+      address.offset);
+  e.when(guard, [&] {
+    for (int64_t rank = 0; rank < e.settings.cluster(); ++rank)
+      e.ptx(text, {e.inBlock(address.base, e.i32(rank)), e.CreateBitCast(value, e.getIntNTy(bits)),
+                   e.inBlock(mailbox, e.i32(rank))});
+  });
+}
+
+void lower(Emitter &e, ClusterRankOp op) {
+  e.define(op, {e.CreateZExt(e.clusterRank(), e.getInt64Ty())});
+}
+
+} // namespace tile

@@ -1,0 +1,77 @@
+// A span that starts between two vectors of an aligned tensor would be loaded an element at a time.
+// The aligned spans on either side are loaded in its place, and each thread shifts its own runs.
+// Spans that differ by a small constant, like the taps of a convolution, then share their loads.
+#include "compiler/Passes.h"
+#include "compiler/analysis/AccessFacts.h"
+#include "compiler/target/Settings.h"
+#include "dialect/Builder.h"
+
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/CSE.h"
+
+using namespace mlir;
+
+namespace tile {
+namespace {
+
+/// The value as a sum of another and a constant, which may wrap.
+std::pair<Value, uint64_t> withoutConstants(Value value) {
+  uint64_t sum = 0;
+  for (MapOp op; (op = value.getDefiningOp<MapOp>()); value = op.getInputs()[0]) {
+    std::optional<int64_t> term = constantIntOf(op.getInputs().back());
+    if (!term || (op.getFn() != Fn::Add && op.getFn() != Fn::Sub))
+      break;
+    sum += op.getFn() == Fn::Add ? *term : -static_cast<uint64_t>(*term);
+  }
+  return {value, sum};
+}
+
+bool widen(LoadOp load, ScalarFacts &facts) {
+  int64_t axis = contiguousAxis(load);
+  int64_t bytes = byteWidth(dtypeOf(load));
+  int64_t vector = vectorBytes / bytes;
+  if (axis < 0 || tensorOf(load).getAlignment() < vectorBytes || !hasOnlySpans(load) ||
+      load.getMask() || (load.getPad() && isTileType(load.getPad().getType())) || bytes > 4 ||
+      dtypeOf(load) == DType::Bool || 2 * alignedElements(load, facts) >= vector ||
+      layoutOf(load).contiguous(axis) % vector != 0 || shapeOf(load)[axis] % vector != 0)
+    return false;
+  SmallVector<AxisIndex> indices = load.getAxisIndices();
+  Value &start = indices[tensorOf(load).getUnitAxis()].index;
+
+  TileBuilder builder(load);
+  auto [base, offset] = withoutConstants(start);
+  Value shift = builder.index(offset % vector);
+  offset -= offset % vector;
+  if (facts.divisor(base) < vector) {
+    shift = builder.map(Fn::And, {start, builder.index(vector - 1)});
+    base = builder.map(Fn::And, {start, builder.index(-vector)});
+    offset = 0;
+  }
+  auto loadFrom = [&](uint64_t distance) -> Value {
+    start = builder.map(Fn::Add, {base, builder.index(distance)});
+    return LoadOp::create(builder, load.getType(), load.getSource(), indices, Value(),
+                          load.getPad());
+  };
+  Value low = loadFrom(offset);
+  Value high = loadFrom(offset + vector);
+  load.replaceAllUsesWith(
+      FunnelOp::create(builder, load.getType(), low, high, shift, axis).getResult());
+  remark(load) << "put together from two aligned loads";
+  load.erase();
+  return true;
+}
+
+} // namespace
+
+LogicalResult widenLoads(KernelOp kernel) {
+  ScalarFacts facts;
+  bool changed = false;
+  kernel.walk([&](LoadOp load) { changed |= widen(load, facts); });
+  IRRewriter rewriter(kernel.getContext());
+  DominanceInfo dominance;
+  if (changed)
+    eliminateCommonSubExpressions(rewriter, dominance, kernel);
+  return success();
+}
+
+} // namespace tile
