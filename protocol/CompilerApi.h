@@ -1,4 +1,4 @@
-// The whole interface of libtile-compiler: one function, from a JSON request to a JSON reply.
+// What the runtime sees of libtile-compiler: one function, from a JSON request to a JSON reply.
 //
 //   {"references": {"text": ...}}   the paths that one source text names in `import` and `from`
 //   {"describe": {"sources": ...}}  checks every entry point, and gives the `ModuleSignature`
@@ -39,4 +39,7 @@ using TileCompilerReply = void (*)(void *user, const char *reply, size_t size);
 /// Calls `reply` once, before it returns. Any number of threads may call at once.
 __attribute__((visibility("default"))) void tile_compiler_call(const char *request, size_t size,
                                                                TileCompilerReply reply, void *user);
+
+/// For `tilec lsp`: serves an editor on standard input and output. Says whether it ended in order.
+__attribute__((visibility("default"))) bool tile_compiler_lsp(const char *kernelFolder);
 }

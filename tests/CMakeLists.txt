@@ -40,6 +40,7 @@ target_compile_definitions(tile-faulty-compiler PRIVATE
 tile_pytest(assembly tests/assembly)
 set_property(TEST assembly APPEND PROPERTY ENVIRONMENT TILE_TEST_PTXAS=${TILE_PTXAS})
 tile_pytest(cli tests/cli)
+tile_pytest(editors tests/editors)
 tile_pytest(python tests/python)
 tile_pytest(language-doc tests/test_language_doc.py)
 

@@ -103,6 +103,8 @@ struct Declaration {
   Kind kind = Kind::Kernel;
   std::string_view name;
   Position position;
+  /// As written, up to the clauses or the body.
+  std::string_view heading;
   std::vector<Parameter> parameters;
   std::vector<TypeSyntax> results;
   std::vector<Binding> where;

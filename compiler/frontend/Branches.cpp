@@ -30,8 +30,8 @@ bool identical(const Value &a, const Value &b) {
 class Join {
 public:
   Join(Context &context, const Value &condition)
-      : context(context), condition(condition),
-        loose(condition.undecided() && context.mode != Context::Mode::Launch) {}
+      : context(context), condition(condition), splits(context.canSplit(condition)),
+        loose(splits && !context.host) {}
 
   Value run(llvm::function_ref<Value()> onTrue, llvm::function_ref<Value()> onFalse) {
     runSide(sides[0], onTrue);
@@ -94,6 +94,8 @@ private:
   /// side goes on alone.
   Value recover() {
     Side &bad = sides[!sides[0].failed];
+    if (splits && context.host && sides[0].failed != sides[1].failed)
+      context.split(condition);
     if (!loose || (sides[0].failed && sides[1].failed) || !context.hasErrorsSince(bad.firstReport))
       throw Failure();
 
@@ -123,6 +125,9 @@ private:
     if (a.is(Kind::Tile) && b.is(Kind::Tile))
       return alignTiles(a, b);
     if (context.host && a.is(Kind::Tensor) && b.is(Kind::Tensor) && a.name != b.name) {
+      if (splits &&
+          (a.items.size() != b.items.size() || !a.type.overlaps(b.type) || a.access != b.access))
+        context.split(condition);
       a = context.host->either(condition, a, sides[0].statements, b, sides[1].statements);
       return;
     }
@@ -134,7 +139,7 @@ private:
                  a.declaration == b.declaration && (!a.is(Kind::Type) || a.type.sameAs(b.type)) &&
                  (a.shape.empty() ||
                   (loose ? a.shape == b.shape : !differ(context, a.shape[0], b.shape[0])));
-    if (!alike && loose)
+    if (!alike && splits)
       context.split(condition);
     if (!alike)
       context.fail("one side of this gives " + a.str() + ", and the other " + b.str());
@@ -150,6 +155,8 @@ private:
       a = either(a, b);
       return;
     }
+    if (splits && (a.isLiteral || b.isLiteral || !a.type.sameAs(b.type)))
+      context.split(condition);
     TypeSet type = commonType(context, {a, b}, "'if'");
     Extents shape = commonShape(context, {a, b});
     for (Value *value : {&a, &b}) {
@@ -242,6 +249,9 @@ private:
 
   Context &context;
   const Value &condition;
+  /// The condition is fixed but has no value yet, so the sides need not agree.
+  bool splits;
+  /// Then a kernel is only checked, and a rough description of either side will do.
   bool loose;
   Side sides[2];
   std::vector<std::pair<Value *, Value *>> differing;

@@ -5,17 +5,21 @@ set(evaluator
     Calls.cpp
     Context.cpp
     Conversions.cpp
+    Describe.cpp
     EffectBuiltins.cpp
     Expressions.cpp
     FoldBuiltins.cpp
+    Globals.cpp
     Header.cpp
     HostBuilder.cpp
     Indexing.cpp
     Lexer.cpp
     Loops.cpp
     MathBuiltins.cpp
+    Names.cpp
     Parser.cpp
     Program.cpp
+    References.cpp
     Report.cpp
     Scopes.cpp
     ShapeBuiltins.cpp
@@ -24,8 +28,9 @@ set(evaluator
     Terms.cpp
     TokenStream.cpp
     TypeSet.cpp
-    Value.cpp)
-tile_mlir_library(tile-frontend ${evaluator} Describe.cpp Diagnostics.cpp Emitter.cpp Generate.cpp)
+    Value.cpp
+    Variants.cpp)
+tile_mlir_library(tile-frontend ${evaluator} Diagnostics.cpp Emitter.cpp Frontend.cpp)
 
 list(TRANSFORM evaluator PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ OUTPUT_VARIABLE paths)
 set_target_properties(tile-frontend PROPERTIES EVALUATOR_SOURCES "${paths}")

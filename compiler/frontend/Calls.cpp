@@ -4,6 +4,7 @@
 #include "compiler/frontend/Builtins.h"
 #include "compiler/frontend/Conversions.h"
 #include "compiler/frontend/Expressions.h"
+#include "compiler/frontend/Globals.h"
 #include "compiler/frontend/HostBuilder.h"
 #include "compiler/frontend/Indexing.h"
 #include "compiler/frontend/Limits.h"
@@ -55,11 +56,22 @@ std::vector<Argument> match(Context &context, const ast::Declaration &callee,
   return match(context, callee.name, formals, std::move(arguments));
 }
 
+/// `max(t, 0)` is valid, and quietly gives a wrong answer to one who meant `maximum(t, 0)`.
+void warnOfUnnamedAxis(Context &context, const Builtin &builtin,
+                       llvm::ArrayRef<Argument> arguments) {
+  std::string name(builtin.name);
+  if ((name == "max" || name == "min") && arguments.size() == 2 && arguments[1].label.empty() &&
+      !arguments[0].value.isScalar() && arguments[1].value.term &&
+      arguments[1].value.term->integer() == 0)
+    context.warn("this 0 is an axis; write 'axis=0' if that is meant, or use '" + name + "imum'");
+}
+
 Value callBuiltin(Context &context, const Builtin &builtin, std::vector<Argument> arguments) {
   if (builtin.parameters != Builtin::variadic) {
     // `tiles` leaves out its first parameter, as Python's `range` does.
     if (builtin.name == "tiles" && arguments.size() == 2 && arguments[0].label.empty())
       arguments.insert(arguments.begin(), {context.integer(0), context.position});
+    warnOfUnnamedAxis(context, builtin, arguments);
     arguments = match(context, builtin.name, builtin.formals(), std::move(arguments));
   }
   BuiltinCall call{context, builtin};
@@ -94,11 +106,11 @@ Value callExtern(Context &context, const ast::Declaration &callee,
   Extents shape = commonShape(context, inputs);
   for (Value &input : inputs)
     input = raiseRank(context, input, shape.size());
-  int source = context.program.sources[callee.position.file].references.at(callee.path);
+  const SourceFile &file = context.program.sources[callee.position.file];
   return context.make(typeOf(callee.results[0], callee.position), shape,
                       [&](Emitter &emitter, const RefType &type) {
-                        return emitter.callExtern(callee.name, source, type,
-                                                  context.refsOf(inputs));
+                        return emitter.callExtern(callee.name, file.references.at(callee.path),
+                                                  type, context.refsOf(inputs));
                       });
 }
 
@@ -106,14 +118,14 @@ Value callExtern(Context &context, const ast::Declaration &callee,
 void bindNewNames(Context &context, const ast::TypeSyntax &type, const Value &argument) {
   if (!argument.is(Kind::Tile) && !argument.is(Kind::Tensor))
     return;
-  if (isNewName(context, *type.element))
+  if (isNewName(context.program, context.scopes, *type.element))
     context.scopes.declare(
         {type.element->text, type.element->position, member(context, argument, "dtype")});
   if (!type.shape)
     return;
   Value shape = member(context, argument, "shape");
   for (auto [index, dimension] : llvm::enumerate(*type.shape))
-    if (isNewName(context, *dimension))
+    if (isNewName(context.program, context.scopes, *dimension))
       context.scopes.declare({dimension->text, dimension->position,
                               shape.items.size() == type.shape->size()
                                   ? shape.items[index]
@@ -174,6 +186,7 @@ void bindParameters(Context &context, const ast::Declaration &callee,
     }
     checkArgument(context, parameter, argument.value,
                   "the argument " + quoted(parameter.name) + " of " + quoted(callee.name));
+    context.observe(parameter.position, ast::Expression::Kind::Name, argument.value);
     context.scopes.assign(slot, std::move(argument.value));
   }
 }

@@ -1,5 +1,6 @@
 #include "compiler/frontend/Context.h"
 
+#include "compiler/frontend/HostBuilder.h"
 #include "compiler/frontend/Limits.h"
 
 namespace tile::frontend {
@@ -35,13 +36,25 @@ void Context::fail(std::string message, std::vector<Note> notes) {
   throw Failure();
 }
 
+void Context::ruleOut(std::string message) {
+  report(std::move(message));
+  reports.back().isDeliberate = true;
+  throw Failure();
+}
+
+void Context::warn(std::string message) {
+  if (!specialization && !position.inPrelude() && reports.size() < limits::errors)
+    reports.push_back({.position = position, .message = std::move(message), .isWarning = true});
+}
+
+Extents Context::tuned(Extents shape) {
+  for (const Term *&extent : shape)
+    if (std::optional<Scalar> value = extent->evaluate(defaultTuning))
+      extent = terms.integer(value->asInt());
+  return shape;
+}
+
 void Context::failShapes(std::string message, const Extents &left, const Extents &right) {
-  auto tuned = [&](Extents shape) {
-    for (const Term *&extent : shape)
-      if (std::optional<Scalar> value = extent->evaluate(defaultTuning))
-        extent = terms.integer(value->asInt());
-    return shape;
-  };
   auto isKnown = [](const Extents &shape) {
     return llvm::all_of(shape, [](const Term *extent) { return extent->constant().has_value(); });
   };
@@ -70,7 +83,8 @@ bool Context::attemptIfPresent(llvm::function_ref<void()> code) {
 }
 
 bool Context::forgiveAbsent(size_t reportCount, Emitter *working) {
-  if (reports.size() == reportCount || !reports[reportCount].usesAbsent)
+  auto first = std::find_if(reports.begin() + reportCount, reports.end(), isError);
+  if (first == reports.end() || !first->usesAbsent)
     return false;
   reports.resize(reportCount);
   emitter = working;
@@ -112,23 +126,41 @@ ConditionKey Context::keyOf(const Value &condition) const {
 }
 
 std::optional<bool> Context::assumed(const Value &condition) const {
-  if (!condition.undecided() || mode == Mode::Launch)
+  if (!condition.undecided() || (mode == Mode::Launch && !host))
     return condition.decided();
   auto found = assumptions.find(keyOf(condition));
   return found == assumptions.end() ? std::nullopt : std::optional(found->second);
 }
 
-void Context::split(const Value &condition) const { throw Split{keyOf(condition)}; }
+bool Context::canSplit(const Value &condition) const {
+  if (!condition.undecided())
+    return false;
+  if (!host)
+    return mode != Mode::Launch;
+  return variantCount < limits::hostVariants && HostBuilder::isOfHeader(condition.term);
+}
+
+void Context::split(const Value &condition) const { throw Split{keyOf(condition), condition.term}; }
 
 bool Context::decide(const Value &condition) {
   if (condition.constant())
     return condition.constant()->asBool();
-  if (mode == Mode::Launch)
-    fail("outside the body of a kernel, this must not depend on any argument");
   Value fixed = Value::ofTerm(terms.atStage(condition.term, Stage::Static));
   if (std::optional<bool> value = assumed(fixed))
     return *value;
+  if (!canSplit(host ? condition : fixed))
+    fail("outside the body of a kernel, this must not depend on any argument");
   split(fixed);
+}
+
+void Context::declare(Variable variable) {
+  observe(variable.position, ast::Expression::Kind::Name, variable.value);
+  scopes.declare(std::move(variable));
+}
+
+void Context::observe(Position where, ast::Expression::Kind kind, const Value &value) {
+  if (observer)
+    observer(*this, where, kind, value);
 }
 
 Value Context::constantOf(TypeSet type, llvm::function_ref<Scalar(DType)> valueFor) {

@@ -8,6 +8,7 @@
 
 namespace tile::frontend {
 
+class Context;
 class HostBuilder;
 
 /// Unwinds to the enclosing statement, once the error is recorded.
@@ -20,8 +21,13 @@ using ConditionKey = std::pair<int, Position>;
 /// Asks for the evaluation to start over, once for each value of a condition. It is the last
 /// resort, for two sides so unlike that no one value can stand for both.
 struct Split {
-  ConditionKey condition;
+  ConditionKey key;
+  const Term *condition;
 };
+
+/// Sees the value of each expression, and each name as it is declared.
+using Observer =
+    llvm::function_ref<void(Context &, Position, ast::Expression::Kind, const Value &)>;
 
 /// One inlined call, or the entry point. Jumps are hidden bool variables.
 struct Frame {
@@ -56,6 +62,10 @@ public:
   /// Records an error at `position`, with the chain of calls. No more code is generated after it.
   void report(std::string message, std::vector<Note> notes = {});
   [[noreturn]] void fail(std::string message, std::vector<Note> notes = {});
+  /// As `fail`, where only some constants lead here, and that is no sign of a mistake.
+  [[noreturn]] void ruleOut(std::string message);
+  /// For code that is valid, but likely a slip. It is said once, when the module is checked.
+  void warn(std::string message);
   /// Also shows the shapes as the default tuning makes them, where that says more.
   [[noreturn]] void failShapes(std::string message, const Extents &left, const Extents &right);
   /// Runs `code`, and says whether it got to its end.
@@ -75,9 +85,16 @@ public:
   void requireBlock(std::string_view what);
 
   std::optional<bool> assumed(const Value &condition) const;
+  /// Whether `split` can settle this condition. A host has no other way to leave a side unchecked.
+  bool canSplit(const Value &condition) const;
   [[noreturn]] void split(const Value &condition) const;
   /// The value of a fixed condition on which the form of a result depends.
   bool decide(const Value &condition);
+
+  void declare(Variable variable);
+  void observe(Position where, ast::Expression::Kind kind, const Value &value);
+  /// With the extents that the default tuning gives, where it does.
+  Extents tuned(Extents shape);
 
   Value constant(Scalar value) { return Value::ofTerm(terms.constant(value)); }
   Value integer(int64_t value) { return Value::ofTerm(terms.integer(value)); }
@@ -116,7 +133,9 @@ public:
   std::vector<Report> reports;
 
   // Without bindings only:
+  Observer observer;
   std::map<ConditionKey, bool> assumptions;
+  size_t variantCount = 1;
   /// The names that have reached something that must be constant.
   std::set<std::string_view> compiledIn;
   /// The tuning that runs by default, if that is certain.

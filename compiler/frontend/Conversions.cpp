@@ -129,6 +129,19 @@ Value cast(Context &context, const Value &value, TypeSet type) {
   return same;
 }
 
+Value literalFits(Context &context, const Value &value, TypeSet type) {
+  Value fits = context.boolean(true);
+  if (!value.isLiteral || !value.constant() || type.variableName().empty())
+    return fits;
+  for (DType candidate : type.candidates()) {
+    if (fitLiteral(*value.constant(), candidate))
+      continue;
+    Value is = Value::ofTerm(context.terms.isType(type.variableName(), candidate));
+    fits = applyFunction(context, Fn::And, {fits, applyFunction(context, Fn::Not, is)});
+  }
+  return fits;
+}
+
 Value convertTo(Context &context, const Value &value, TypeSet type) {
   if (!value.isLiteral || !value.constant())
     return cast(context, value, type);
@@ -139,6 +152,10 @@ Value convertTo(Context &context, const Value &value, TypeSet type) {
                       ? " is a float, and cannot be "
                       : " does not fit in ") +
                  type.str());
+  // A kernel comes here again with its types bound, but a host does not.
+  if (Value fits = context.host ? literalFits(context, value, type) : Value();
+      context.canSplit(fits) && !context.decide(fits))
+    context.ruleOut(value.str() + " does not fit in " + std::string(type.variableName()));
   if (!type.known())
     return cast(context, value, type);
   return Value::ofTerm(

@@ -30,6 +30,8 @@ Value settle(Context &context, Value value);
 TypeSet commonType(Context &context, llvm::ArrayRef<Value> operands, std::string_view what);
 /// An explicit cast.
 Value cast(Context &context, const Value &value, TypeSet type);
+/// Under which bindings of a type variable a literal fits in it. True for anything else.
+Value literalFits(Context &context, const Value &value, TypeSet type);
 /// As `cast`, but a literal must fit.
 Value convertTo(Context &context, const Value &value, TypeSet type);
 /// As `convertTo`, but nothing may narrow.

@@ -1,20 +1,20 @@
-// Checks a module without bindings, and gives its signature.
+#include "compiler/frontend/Describe.h"
+
 #include "compiler/frontend/Expressions.h"
-#include "compiler/frontend/Frontend.h"
 #include "compiler/frontend/Header.h"
 #include "compiler/frontend/HostBuilder.h"
-#include "compiler/frontend/Lexer.h"
 #include "compiler/frontend/Limits.h"
+#include "compiler/frontend/Names.h"
 #include "compiler/frontend/Statements.h"
+#include "compiler/frontend/Variants.h"
 
-namespace tile {
-namespace frontend {
+namespace tile::frontend {
 namespace {
 
 class Describer {
 public:
-  Describer(const Program &program, std::vector<Report> &reports)
-      : program(program), reports(reports) {}
+  Describer(const Program &program, std::vector<Report> &reports, Observer observer)
+      : program(program), reports(reports), observer(observer) {}
 
   ModuleSignature run() {
     Terms terms;
@@ -45,7 +45,8 @@ private:
   }
 
   /// Says whether it is worth going on.
-  static bool evaluateIn(Context &context, llvm::function_ref<void()> code) {
+  bool evaluateIn(Context &context, llvm::function_ref<void()> code) {
+    context.observer = observer;
     try {
       FrameScope frame(context);
       context.attempt(code);
@@ -72,8 +73,9 @@ private:
     return known->second ? &*known->second : nullptr;
   }
 
-  void evaluateEntry(Context &context, const ast::Declaration &syntax, Entry &entry) {
-    entry = evaluateHeader(context, syntax);
+  void evaluateEntry(Context &context, const ast::Declaration &syntax, Variant &variant) {
+    Entry &entry = variant.entry = evaluateHeader(context, syntax);
+    variant.headerRequirements = entry.requirements.size();
     if (entry.kind == Entry::Kind::Kernel) {
       executeBody(context, syntax);
       return;
@@ -84,45 +86,42 @@ private:
     context.attempt([&] { executeBody(context, syntax); });
     for (const Context::Call &call : host.calls)
       enqueue(*call.callee);
-    calls[&syntax] = std::move(host.calls);
+    llvm::append_range(calls[&syntax], host.calls);
   }
 
-  /// An entry point is right if some choice of its constants makes it so.
   Entry describeEntry(const ast::Declaration &syntax) {
     Terms terms;
-    Entry entry;
     std::set<std::string_view> compiledIn;
-    std::optional<std::vector<Report>> best;
-    bool passed = false;
-    std::vector<std::map<ConditionKey, bool>> variants(1);
-    for (int count = 0; !variants.empty(); ++count) {
+    std::vector<Variant> pending(1);
+    std::vector<Variant> finished;
+    for (int count = 0; !pending.empty(); ++count) {
       if (count == 2 * limits::variants) {
         reports.push_back({syntax.position, "the constants of " + quoted(syntax.name) +
                                                 " give it more than " +
                                                 std::to_string(limits::variants) +
                                                 " forms that have to be checked one by one"});
-        return entry;
+        return {};
       }
+      Variant variant = std::move(pending.back());
+      pending.pop_back();
       Context context(program, terms, steps);
-      context.assumptions = std::move(variants.back());
-      variants.pop_back();
+      context.assumptions = variant.assumptions;
+      context.variantCount = finished.size() + pending.size() + 1;
       try {
-        if (!evaluateIn(context, [&] { evaluateEntry(context, syntax, entry); }) &&
+        if (!evaluateIn(context, [&] { evaluateEntry(context, syntax, variant); }) &&
             steps > limits::steps) {
-          best = std::move(context.reports);
-          break;
+          llvm::append_range(reports, context.reports);
+          return {};
         }
-        bool failed = context.hasErrorsSince(0);
-        if (!best || (!failed && !passed))
-          best = std::move(context.reports);
-        passed |= !failed;
+        variant.reports = std::move(context.reports);
+        finished.push_back(std::move(variant));
       } catch (const Split &split) {
         for (bool value : {false, true})
-          variants.emplace_back(context.assumptions)[split.condition] = value;
+          pending.push_back(variant.narrowed(terms, split, value));
       }
       compiledIn.merge(context.compiledIn);
     }
-    llvm::append_range(reports, *best);
+    Entry entry = mergeVariants(program, terms, std::move(finished), reports);
     for (Dimension &dimension : entry.dimensions)
       dimension.compiledIn |= compiledIn.contains(dimension.name);
     return entry;
@@ -150,6 +149,7 @@ private:
 
   const Program &program;
   std::vector<Report> &reports;
+  Observer observer;
   int64_t steps = 0;
   std::vector<const ast::Declaration *> queue;
   std::map<const ast::Declaration *, std::vector<Context::Call>> calls;
@@ -158,32 +158,11 @@ private:
 };
 
 } // namespace
-} // namespace frontend
 
-std::vector<Reference> findReferences(std::string_view text) {
-  using frontend::Token;
-  std::vector<Reference> references;
-  frontend::Lexer lexer(text.substr(0, limits::sourceBytes), 0);
-  Token previous;
-  for (Token token = lexer.next(); token.kind != Token::Kind::End; token = lexer.next()) {
-    if (token.kind == Token::Kind::String && (previous.is("import") || previous.is("from")))
-      references.push_back({frontend::stringValue(token.text), previous.is("import"),
-                            token.position.line, token.position.column});
-    previous = token;
-  }
-  return references;
-}
-
-std::optional<ModuleSignature> describe(const Sources &sources, Diagnostics &diagnostics) {
-  std::vector<frontend::Report> reports;
-  frontend::Program program(sources, reports);
-  ModuleSignature module;
-  if (reports.empty())
-    module = frontend::Describer(program, reports).run();
-  program.deliver(reports, diagnostics);
-  if (llvm::any_of(reports, frontend::isError))
-    return std::nullopt;
+ModuleSignature describe(const Program &program, std::vector<Report> &reports, Observer observer) {
+  ModuleSignature module = Describer(program, reports, observer).run();
+  checkUncalledFunctions(program, reports);
   return module;
 }
 
-} // namespace tile
+} // namespace tile::frontend

@@ -1,5 +1,7 @@
 #include "compiler/frontend/Diagnostics.h"
 
+#include "compiler/frontend/SourceText.h"
+
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/Location.h"
 
@@ -9,20 +11,13 @@ namespace {
 /// Generated sources can have lines of any length, so only this much is shown either side.
 constexpr int shownColumns = 120;
 
-llvm::StringRef lineOf(llvm::StringRef text, int line) {
-  text.consume_front("\xEF\xBB\xBF");
-  for (; line > 1 && !text.empty(); --line)
-    text = text.split('\n').second;
-  return text.split('\n').first.rtrim('\r');
-}
-
 /// The line, and a caret under `column`. Tabs are repeated so that it lines up at any tab width.
 std::string excerpt(llvm::StringRef line, int column) {
   std::string shown;
   std::string caret;
   int current = 0;
   for (char byte : line) {
-    bool startsCharacter = (byte & 0xC0) != 0x80;
+    bool startsCharacter = frontend::startsCharacter(byte);
     current += startsCharacter;
     if (std::abs(current - column) > shownColumns)
       continue;
@@ -85,7 +80,7 @@ void Diagnostics::append(const SourcePosition &position, std::string_view severi
   auto source =
       llvm::find_if(sources, [&](const SourceFile &file) { return file.path == position.file; });
   if (source != sources.end())
-    output += excerpt(lineOf(source->text, position.line), position.column);
+    output += excerpt(frontend::lineOf(source->text, position.line), position.column);
 }
 
 } // namespace tile

@@ -97,9 +97,7 @@ Value staticAssert(const BuiltinCall &call) {
   } else if (holds && !holds->asBool()) {
     if (!context.position.inPrelude())
       message = "static assertion failed" + (message.empty() ? "" : ": " + message);
-    context.report(message);
-    context.reports.back().isDeliberate = true;
-    throw Failure();
+    context.ruleOut(message);
   }
   return {};
 }

@@ -5,6 +5,7 @@
 #include "compiler/frontend/Builtins.h"
 #include "compiler/frontend/Calls.h"
 #include "compiler/frontend/Conversions.h"
+#include "compiler/frontend/Globals.h"
 #include "compiler/frontend/Indexing.h"
 #include "compiler/frontend/Limits.h"
 #include "compiler/frontend/Statements.h"
@@ -18,8 +19,6 @@ namespace {
 
 using Kind = Value::Kind;
 using Syntax = ast::Expression::Kind;
-
-constexpr std::string_view predefinedNames[] = {"true", "false", "inf", "nan", "new", smCountName};
 
 Value literal(Context &context, Scalar number) {
   Value value = context.constant(number);
@@ -41,14 +40,10 @@ Value predefined(Context &context, std::string_view name) {
 }
 
 [[noreturn]] void failUnknown(Context &context, std::string_view name) {
-  std::vector<std::string_view> names = context.scopes.visibleNames();
-  llvm::append_range(names, context.program.visibleNames(context.position.file));
-  llvm::append_range(names, builtinNames());
-  llvm::append_range(names, predefinedNames);
-  for (DType type : TypeSet::ofVariable({}, {}).candidates())
-    names.push_back(nameOf(type));
+  std::vector<std::string_view> names =
+      visibleNames(context.program, context.scopes, context.position);
   context.charge(names.size());
-  context.fail("unknown name " + quoted(name) + suggestion(name, names));
+  context.fail(describeUnknown(name, names));
 }
 
 Value lookUp(Context &context, std::string_view name) {
@@ -57,13 +52,8 @@ Value lookUp(Context &context, std::string_view name) {
       throw Failure();
     return context.scopes[*slot].value;
   }
-  std::vector<const ast::Declaration *> found = context.program.lookUp(context.position.file, name);
-  // Only a host can call an entry point, so a kernel named `sum` may still use the built-in.
-  if (!found.empty() && found[0]->isEntry() && !context.host) {
-    auto inPrelude = Program::lookUpInPrelude(context.position.file, name);
-    if (!inPrelude.empty() || findBuiltin(name) || parseDType(name))
-      found = inPrelude;
-  }
+  std::vector<const ast::Declaration *> found =
+      findDeclarations(context.program, context.position, name, context.host);
   if (found.size() > 1)
     context.fail(quoted(name) + " is declared in more than one imported file",
                  {{found[0]->position, "one is here"}, {found[1]->position, "another is here"}});
@@ -78,7 +68,7 @@ Value lookUp(Context &context, std::string_view name) {
     return value;
   if (std::optional<DType> type = parseDType(name))
     return Value::ofType(*type);
-  if (!llvm::is_contained(predefinedNames, name))
+  if (!isBuiltIn(name))
     failUnknown(context, name);
   return predefined(context, name);
 }
@@ -187,6 +177,7 @@ Value evaluate(Context &context, const ast::Expression &expression) {
     context.fail("this call gives no value");
   if (!value.items.empty())
     context.charge(weightOf(value) / 4);
+  context.observe(expression.position, expression.kind, value);
   return value;
 }
 
@@ -209,8 +200,9 @@ void evaluateForEffect(Context &context, const ast::Expression &expression) {
     evaluateCall(context, expression);
   } else {
     evaluate(context, expression);
-    context.fail("this value is not used; to go on from the line before, end that line with the "
-                 "operator");
+    context.fail(
+        "this value is not used; a function gives one by 'return', and a line goes on only "
+        "if it ends in an operator");
   }
 }
 
@@ -239,17 +231,6 @@ Value evaluateConstant(Context &context, const ast::Declaration &constant) {
   }
   known = value;
   return value;
-}
-
-bool isNewName(Context &context, const ast::Expression &expression) {
-  std::string_view name = expression.text;
-  if (expression.kind != Syntax::Name || context.scopes.find(name))
-    return false;
-  std::vector<const ast::Declaration *> found =
-      context.program.lookUp(expression.position.file, name);
-  if (!found.empty() && found[0]->kind == ast::Declaration::Kind::Constant)
-    return false;
-  return !parseDType(name) && name != smCountName;
 }
 
 } // namespace tile::frontend

@@ -12,7 +12,5 @@ Value evaluatePlace(Context &context, const ast::Expression &expression);
 void evaluateForEffect(Context &context, const ast::Expression &expression);
 
 Value evaluateConstant(Context &context, const ast::Declaration &constant);
-/// Whether a name in a parameter's type is not taken yet, and so is bound from the argument.
-bool isNewName(Context &context, const ast::Expression &expression);
 
 } // namespace tile::frontend

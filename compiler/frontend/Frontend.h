@@ -7,15 +7,11 @@
 #pragma once
 
 #include "compiler/frontend/Diagnostics.h"
-#include "protocol/CompilerApi.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
 
 namespace tile {
-
-/// The paths that a text names in `import` and `from`. It never fails.
-std::vector<Reference> findReferences(std::string_view text);
 
 /// Checks every entry point of the root file, and those that its hosts call. There may be warnings
 /// in `diagnostics` after a success.

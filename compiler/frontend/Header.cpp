@@ -3,6 +3,7 @@
 #include "compiler/frontend/Arithmetic.h"
 #include "compiler/frontend/Conversions.h"
 #include "compiler/frontend/Expressions.h"
+#include "compiler/frontend/Globals.h"
 #include "compiler/frontend/Indexing.h"
 #include "compiler/frontend/Limits.h"
 #include "compiler/frontend/Loops.h"
@@ -97,7 +98,7 @@ private:
   }
 
   bool binds(const ast::Expression &name) {
-    return isNewName(context, name) && !reserved.contains(name.text);
+    return isNewName(context.program, context.scopes, name) && !reserved.contains(name.text);
   }
 
   void bindNames(const ast::Parameter &parameter) {
@@ -110,6 +111,11 @@ private:
   }
 
   void bindType(const ast::Expression &name) {
+    if (std::string_view ours = ourWordFor(name.text); parseDType(ours)) {
+      auto position = context.at(name.position);
+      context.warn(quoted(name.text) + " is no type, so it stands for any; did you mean " +
+                   quoted(ours) + "?");
+    }
     TypeVariable variable{std::string(name.text)};
     for (const ast::Binding &clause : syntax.where)
       if (clause.name == name.text)
@@ -130,7 +136,7 @@ private:
         context.fail(type.str() + " cannot be " + std::string(nameOf(bound->second)));
       type = bound->second;
     }
-    context.scopes.declare({name.text, name.position, Value::ofType(type)});
+    context.declare({name.text, name.position, Value::ofType(type)});
     entry.types.push_back(std::move(variable));
     typeNames.push_back(name.text);
   }
@@ -158,7 +164,7 @@ private:
     bool isConst = llvm::any_of(
         syntax.constants, [&](const ast::Binding &clause) { return clause.name == name.text; });
     Stage stage = isConst ? Stage::Static : Stage::Dimension;
-    context.scopes.declare({name.text, name.position, input(name.text, DType::I64, stage, true)});
+    context.declare({name.text, name.position, input(name.text, DType::I64, stage, true)});
     entry.dimensions.push_back({std::string(name.text), isConst});
     dimensionNames.push_back(name.text);
   }
@@ -193,7 +199,7 @@ private:
     Value value = bindings && !boundConstant(clause.name)
                       ? context.constant(tunable.values.front())
                       : input(clause.name, type, Stage::Static, false);
-    context.scopes.declare({clause.name, clause.position, value});
+    context.declare({clause.name, clause.position, value});
     if (!bindings && !llvm::all_equal(tunable.values))
       context.freelyTuned.insert(clause.name);
     entry.tunables.push_back(std::move(tunable));
@@ -228,7 +234,7 @@ private:
     value.name = parameter.name;
     if (described(parameter).optional && !bindings)
       value.presence = context.terms.present(parameter.name);
-    context.scopes.declare({parameter.name, parameter.position, std::move(value)});
+    context.declare({parameter.name, parameter.position, std::move(value)});
   }
 
   void bindScalar(const ast::Parameter &parameter) {
@@ -276,8 +282,15 @@ private:
       return;
     auto position = context.at(parameter.defaultValue->position);
     std::string what = "the default of " + quoted(parameter.name);
-    Value value =
-        widenTo(context, evaluate(context, *parameter.defaultValue), elementType(parameter), what);
+    Value written = evaluate(context, *parameter.defaultValue);
+    Value value = widenTo(context, written, elementType(parameter), what);
+    if (Value fits = literalFits(context, written, value.type); !fits.constant()) {
+      Value passed = Value::ofTerm(context.terms.present(parameter.name));
+      entry.requirements.push_back(
+          {context.lower(applyFunction(context, Fn::Or, {passed, fits}).term),
+           "that " + what + " fit in " + std::string(value.type.variableName()),
+           context.program.resolve(context.position)});
+    }
     described(parameter).defaultValue = lowerUntuned(value, what);
     std::set<std::string_view> names;
     Terms::namesIn(value.term, names);
@@ -362,7 +375,7 @@ private:
       index.ref = ref;
       Value offset = applyFunction(context, Fn::Mul, {index, strideOf(context, sequence)});
       Value start = applyFunction(context, Fn::Add, {sequence.items[0], offset});
-      context.scopes.declare({axis.name, axis.position, elementAt(sequence, start)});
+      context.declare({axis.name, axis.position, elementAt(sequence, start)});
     }
   }
 

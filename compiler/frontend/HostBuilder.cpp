@@ -63,10 +63,11 @@ std::string_view HostBuilder::uniqueName(std::string_view hint) {
 }
 
 Value HostBuilder::name(std::string_view hint, const Value &scalar) {
-  // A name from inside an `if` could not be used after it. Small formulas stay as they are, so that
-  // `require` can take them.
+  // A name from inside an `if` could not be used after it. Small formulas and fixed ones stay as
+  // they are, so that a requirement or the guard of a variant can take them.
   constexpr int smallSize = 8;
-  if (isConditional() || scalar.term->size <= smallSize || !scalar.term->expressible)
+  if (isConditional() || scalar.term->size <= smallSize || !scalar.term->expressible ||
+      scalar.term->stage == Stage::Static)
     return scalar;
   Expr value = context.lower(scalar.term);
   std::string_view unique = uniqueName(hint);
@@ -227,14 +228,21 @@ std::vector<HostStatement> HostBuilder::collect(const Value &condition, bool hol
   return statements;
 }
 
+bool HostBuilder::isOfHeader(const Term *term) {
+  if (!term->expressible || term->size > limits::launchExpressionSize ||
+      term->depth > limits::launchExpressionDepth)
+    return false;
+  std::set<std::string_view> used;
+  Terms::namesIn(term, used);
+  return llvm::none_of(used, [](auto name) { return llvm::is_contained(name, '#'); });
+}
+
 void HostBuilder::require(const Value &condition, const std::string &message) {
   Value satisfied = condition;
   for (const Value &elsewhere : path)
     satisfied = applyFunction(context, Fn::Or, {elsewhere, satisfied});
   Expr test = context.lower(satisfied.term);
-  std::set<std::string_view> used;
-  Terms::namesIn(satisfied.term, used);
-  if (llvm::any_of(used, [](auto name) { return llvm::is_contained(name, '#'); }))
+  if (!isOfHeader(satisfied.term))
     context.fail("a host cannot check this 'static_assert'; state it in a 'require' clause");
   entry.requirements.push_back({std::move(test), message.empty() ? condition.term->str() : message,
                                 context.program.resolve(context.position)});

@@ -29,6 +29,8 @@ public:
                                      llvm::function_ref<void()> code);
   /// A host is never compiled, so its static assertions are checked at launch.
   void require(const Value &condition, const std::string &message);
+  /// Whether the runtime can evaluate it before the body runs.
+  static bool isOfHeader(const Term *term);
   bool isConditional() const { return !path.empty(); }
 
   std::vector<Context::Call> calls;

@@ -1,5 +1,7 @@
 #include "compiler/frontend/Lexer.h"
 
+#include "compiler/frontend/SourceText.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 #include <charconv>
@@ -14,30 +16,29 @@ constexpr std::string_view longSymbols[] = {
 constexpr std::string_view shortSymbols = "()[]{},:;.?=<>+-*/%&|^~!@";
 
 bool isWordCharacter(char c) { return llvm::isAlnum(c) || c == '_'; }
-bool continuesCharacter(char c) { return (c & 0xC0) == 0x80; }
 
 } // namespace
 
 Lexer::Lexer(std::string_view text, int file) : rest(text), position{file, 1, 1} {
-  if (rest.starts_with("\xEF\xBB\xBF"))
-    rest.remove_prefix(3);
+  if (rest.starts_with(byteOrderMark))
+    rest.remove_prefix(byteOrderMark.size());
 }
 
 void Lexer::advance(size_t bytes) {
   for (char c : rest.substr(0, bytes))
-    position.column += !continuesCharacter(c);
+    position.column += startsCharacter(c);
   rest.remove_prefix(bytes);
 }
 
 bool Lexer::skipSpace() {
   bool newLine = false;
   while (!rest.empty()) {
-    if (rest[0] == '\n') {
+    if (size_t length = lineEndLength(rest)) {
       newLine = true;
-      rest.remove_prefix(1);
+      rest.remove_prefix(length);
       position = {position.file, position.line + 1, 1};
     } else if (rest[0] == '#') {
-      advance(std::min(rest.find('\n'), rest.size()));
+      advance(std::min(rest.find_first_of(lineEndBytes), rest.size()));
     } else if (llvm::isSpace(rest[0])) {
       advance(1);
     } else {
@@ -82,7 +83,7 @@ Token Lexer::next() {
   } else if (rest[0] == '"') {
     bool escaped = false;
     extendWhile([&](char c) {
-      bool ends = c == '\n' || (c == '"' && !escaped);
+      bool ends = c == '\n' || c == '\r' || (c == '"' && !escaped);
       escaped = c == '\\' && !escaped;
       return !ends;
     });
@@ -95,7 +96,7 @@ Token Lexer::next() {
     length = symbol == std::end(longSymbols) ? 1 : symbol->size();
   } else {
     token.kind = Token::Kind::Invalid;
-    extendWhile(continuesCharacter);
+    extendWhile(std::not_fn(startsCharacter));
   }
   token.text = rest.substr(0, length);
   advance(length);

@@ -28,6 +28,8 @@ constexpr int launchExpressionDepth = 64;
 constexpr int hostNesting = 32;
 /// Combinations of constants that `check` has to follow separately.
 constexpr int variants = 256;
+/// The same for a host, which keeps a body for each. Beyond them, both sides of an `if` must agree.
+constexpr size_t hostVariants = 64;
 constexpr size_t errors = 20;
 
 } // namespace tile::limits

@@ -39,7 +39,7 @@ void resume(Context &context, const Value &active) {
 void executeTrip(Context &context, const ast::Statement &loop, const Value &index) {
   Scopes::Scope scope(context.scopes);
   if (loop.target)
-    context.scopes.declare({loop.target->text, loop.target->position, index});
+    context.declare({loop.target->text, loop.target->position, index});
   execute(context, loop.body);
 }
 

@@ -18,7 +18,8 @@ Value fastUnlessExact(const BuiltinCall &call) {
 
 Value exactUnlessFast(const BuiltinCall &call) {
   bool fast = isSet(call.context, call[1], call.what(1));
-  return applyFunction(call.context, call.builtin.fn, call[0], call.name(), fast);
+  bool exact = isSet(call.context, call[2], call.what(2));
+  return applyFunction(call.context, call.builtin.fn, call[0], call.name(), fast && !exact);
 }
 
 /// It takes `exact=` so that a kernel can ask for accuracy without knowing which forms are fast.
@@ -103,7 +104,7 @@ constexpr Builtin table[] = {
     {"log2", "x exact?", fastUnlessExact, Fn::Log2},
     {"sqrt", "x exact?", fastUnlessExact, Fn::Sqrt},
     {"rsqrt", "x exact?", fastUnlessExact, Fn::Rsqrt},
-    {"tanh", "x fast?", exactUnlessFast, Fn::Tanh},
+    {"tanh", "x fast? exact?", exactUnlessFast, Fn::Tanh},
     {"div", "a b exact?", alwaysExact, Fn::Div},
     {"pow", "a b exact?", alwaysExact, Fn::Pow},
     {"log1p", "x exact?", alwaysExact, Fn::Log1p},

@@ -19,8 +19,9 @@ constexpr std::pair<std::string_view, Precedence> binaryOperators[] = {
     {"^", BitXor},  {"&", BitAnd},   {"<<", Shift},  {">>", Shift},   {"+", Sum},
     {"-", Sum},     {"*", Product},  {"/", Product}, {"//", Product}, {"%", Product}};
 
-constexpr std::string_view declarationWords[] = {"kernel", "host",   "fn",
-                                                 "extern", "import", "const"};
+/// In the order of `Declaration::Kind`.
+constexpr std::string_view declarationWords[] = {"kernel", "host",  "fn",
+                                                 "extern", "const", "import"};
 constexpr std::string_view clauseWords[] = {"where", "require", "const", "tune", "grid"};
 
 Precedence precedenceOf(std::string_view spelling) {
@@ -178,6 +179,8 @@ private:
       return make(Expression::Kind::String, take());
     if (token.is("if"))
       return parseIf();
+    if (token.is("//"))
+      fail(token.position, "'//' divides; a comment starts with '#'");
     if (!token.is("(") && !token.is("["))
       return parseName("an expression");
 
@@ -193,6 +196,8 @@ private:
     Expression *result = make(Expression::Kind::If, take());
     result->operands = {parseExpression()};
     result->thenBlock = parseBlock();
+    if (token.is("elif") && !token.startsLine)
+      fail(token.position, "write 'else if'");
     if (!accept("else"))
       return result;
     if (token.is("if")) {
@@ -225,6 +230,20 @@ private:
     return token.startsLine || token.is(";") || token.is("}") || atEnd();
   }
 
+  /// Knows some habits from other languages.
+  [[noreturn]] void failAtStatementEnd() {
+    if (token.is("if"))
+      fail(token.position, "a choice is written 'if c { a } else { b }'");
+    if (token.is(","))
+      fail(token.position, "a tuple needs '(' and ')'");
+    if (previous.is("assert") || previous.is("print"))
+      fail(token.position, "the arguments of " + quoted(previous.text) + " need '(' and ')'");
+    if (previous.is("const") || previous.is("fn"))
+      fail(previous.position, quoted(previous.text) + " cannot be declared inside a body" +
+                                  (previous.is("const") ? "; use 'let'" : ""));
+    failExpecting("the end of the statement");
+  }
+
   Block parseBlock() {
     Token opening = token;
     expect("{");
@@ -238,7 +257,7 @@ private:
           continue;
         block.push_back(&parseStatement());
         if (!atStatementEnd() && !previous.is("}"))
-          failExpecting("the end of the statement");
+          failAtStatementEnd();
       } catch (const SyntaxError &) {
         while (!atEnd() && (token.text.data() == start || openBraces > level || !atStatementEnd()))
           take();
@@ -403,11 +422,44 @@ private:
     return stringValue(take().text);
   }
 
+  /// What follows the word that starts a declaration, up to the clauses or the body.
+  Declaration parseHeading(Declaration::Kind kind) {
+    using Kind = Declaration::Kind;
+    if (kind == Kind::Extern)
+      expect("fn");
+    Token name = expectName("a name");
+    Declaration declaration{kind, name.text, name.position};
+    if (kind == Kind::Constant) {
+      expect("=");
+      declaration.value = parseExpression();
+      if (!atStatementEnd())
+        failExpecting("the end of the line");
+      return declaration;
+    }
+
+    if (!token.is("("))
+      failExpecting("'('");
+    parseList(")", [&] { declaration.parameters.push_back(parseParameter()); });
+    if (kind == Kind::Extern) {
+      expect("->");
+      declaration.results = {parseType()};
+      expect("from");
+      declaration.path = parsePath();
+    } else if (kind == Kind::Function && accept("->")) {
+      if (token.is("("))
+        parseList(")", [&] { declaration.results.push_back(parseType()); });
+      else
+        declaration.results = {parseType()};
+    }
+    return declaration;
+  }
+
   void parseDeclaration() {
     using Kind = Declaration::Kind;
     if (token.kind != Token::Kind::Word)
       failExpecting("a declaration");
-    if (!llvm::is_contained(declarationWords, token.text))
+    const auto *known = llvm::find(declarationWords, token.text);
+    if (known == std::end(declarationWords))
       fail(token.position, "expected kernel, host, fn, extern, import or const, found " +
                                quoted(token.text) + suggestion(token.text, declarationWords));
     Token word = take();
@@ -416,42 +468,13 @@ private:
       file.imports.push_back({parsePath(), position});
       return;
     }
-    if (word.is("extern"))
-      expect("fn");
-    Declaration &declaration = file.declarations.emplace_back();
-    declaration.position = token.position;
-    declaration.name = expectName("a name").text;
-    if (word.is("const")) {
-      declaration.kind = Kind::Constant;
-      expect("=");
-      declaration.value = parseExpression();
-      if (!atStatementEnd())
-        failExpecting("the end of the line");
-      return;
-    }
-
-    if (!token.is("("))
-      failExpecting("'('");
-    parseList(")", [&] { declaration.parameters.push_back(parseParameter()); });
-    if (word.is("extern")) {
-      declaration.kind = Kind::Extern;
-      expect("->");
-      declaration.results = {parseType()};
-      expect("from");
-      declaration.path = parsePath();
-      return;
-    }
-    if (word.is("fn")) {
-      declaration.kind = Kind::Function;
-      if (accept("->") && token.is("("))
-        parseList(")", [&] { declaration.results.push_back(parseType()); });
-      else if (previous.is("->"))
-        declaration.results = {parseType()};
-    } else {
-      declaration.kind = word.is("host") ? Kind::Host : Kind::Kernel;
+    Declaration declaration = parseHeading(static_cast<Kind>(known - declarationWords));
+    declaration.heading = {word.text.begin(), previous.text.end()};
+    if (declaration.isEntry())
       parseClauses(declaration);
-    }
-    declaration.body = parseBlock();
+    if (declaration.isEntry() || declaration.kind == Kind::Function)
+      declaration.body = parseBlock();
+    file.declarations.push_back(std::move(declaration));
   }
 
   File &file;
@@ -467,6 +490,10 @@ std::unique_ptr<File> parse(std::string_view text, int file, std::vector<Report>
     reports.push_back({{file, 1, 1},
                        "this file has " + std::to_string(text.size()) +
                            " bytes, and the limit is " + std::to_string(limits::sourceBytes)});
+    return result;
+  }
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    reports.push_back({{file, 1, 1}, "this file is in UTF-16; save it as UTF-8"});
     return result;
   }
   try {

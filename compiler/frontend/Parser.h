@@ -6,7 +6,8 @@
 
 namespace tile::frontend {
 
-/// Goes on after a syntax error, to find more. The tree is then of no use.
+/// Goes on after a syntax error, to find more. The tree then lacks the statements and
+/// declarations that have one.
 std::unique_ptr<ast::File> parse(std::string_view text, int file, std::vector<Report> &reports);
 
 } // namespace tile::frontend

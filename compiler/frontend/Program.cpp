@@ -56,12 +56,12 @@ void Program::addFile(int index, std::vector<int> &pending, std::vector<Report> 
     }
   }
   for (const ast::Declaration &declaration : files[index]->declarations) {
-    if (declaration.kind == ast::Declaration::Kind::Extern && reports.empty())
+    if (declaration.kind == ast::Declaration::Kind::Extern)
       find(declaration.path, declaration.position);
     std::vector<const ast::Declaration *> &namesakes = byName[declaration.name];
     if (namesakes.empty() || namesakes.back()->position.file != index)
       namesakes.push_back(&declaration);
-    else if (!declaration.name.empty())
+    else
       reports.push_back({declaration.position,
                          quoted(declaration.name) + " is declared twice",
                          {{namesakes.back()->position, "the first is here"}}});
@@ -137,20 +137,13 @@ SourcePosition Program::resolve(Position position) const {
 }
 
 void Program::deliver(const std::vector<Report> &reports, Diagnostics &diagnostics) const {
-  std::set<Position> seen;
-  // Errors go first, so that the text starts with what stopped the run.
-  for (bool warnings : {false, true}) {
-    for (const Report &report : reports) {
-      if (report.isWarning != warnings || seen.size() == limits::errors ||
-          !seen.insert(report.position).second)
-        continue;
-      if (warnings)
-        diagnostics.warning(resolve(report.position), report.message);
-      else
-        diagnostics.error(resolve(report.position), report.message);
-      for (const Note &note : report.notes)
-        diagnostics.note(resolve(note.position), note.message);
-    }
+  for (const Report &report : reportsToShow(reports)) {
+    if (report.isWarning)
+      diagnostics.warning(resolve(report.position), report.message);
+    else
+      diagnostics.error(resolve(report.position), report.message);
+    for (const Note &note : report.notes)
+      diagnostics.note(resolve(note.position), note.message);
   }
 }
 

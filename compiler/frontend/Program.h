@@ -28,7 +28,6 @@ public:
   const ast::Declaration *findEntry(std::string_view entryName) const;
 
   SourcePosition resolve(Position position) const;
-  /// Hands reports on, each one once.
   void deliver(const std::vector<Report> &reports, Diagnostics &diagnostics) const;
 
 private:

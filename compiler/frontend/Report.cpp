@@ -1,8 +1,23 @@
 #include "compiler/frontend/Report.h"
 
+#include "compiler/frontend/Limits.h"
+
 #include "llvm/ADT/StringRef.h"
 
+#include <set>
+
 namespace tile::frontend {
+
+std::vector<Report> reportsToShow(llvm::ArrayRef<Report> reports) {
+  std::vector<Report> shown;
+  std::set<Position> seen;
+  for (bool warnings : {false, true})
+    for (const Report &report : reports)
+      if (report.isWarning == warnings && shown.size() < limits::errors &&
+          seen.insert(report.position).second)
+        shown.push_back(report);
+  return shown;
+}
 
 std::string quoted(std::string_view name) { return "'" + std::string(name) + "'"; }
 

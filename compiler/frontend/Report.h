@@ -31,12 +31,15 @@ struct Report {
   std::string message;
   std::vector<Note> notes;
   bool isWarning = false;
-  /// The source asked for it, with `static_assert`. It is no sign of a mistake.
+  /// See `Context::ruleOut`.
   bool isDeliberate = false;
   bool usesAbsent = false; ///< It is about the use of a parameter that was left out.
 };
 
 inline bool isError(const Report &report) { return !report.isWarning; }
+
+/// One for each position, up to the limit. Errors go first, since they stopped the run.
+std::vector<Report> reportsToShow(llvm::ArrayRef<Report> reports);
 
 /// The name in single quotes.
 std::string quoted(std::string_view name);

@@ -53,10 +53,13 @@ int asAxis(Context &context, const Value &value, size_t count, std::string_view 
     if (context.decide(Value::ofTerm(same)))
       return axis < 0 ? axis + size : axis;
   }
-  context.fail(std::string(what) + " is " + term->str() + ", but " +
-               (size == 0
-                    ? "there is none to choose"
-                    : "must be from " + std::to_string(-size) + " to " + std::to_string(size - 1)));
+  std::string given = std::string(what) + " is " + term->str();
+  if (size == 0)
+    context.fail(given + ", but there is none to choose");
+  given += ", but must be from " + std::to_string(-size) + " to " + std::to_string(size - 1);
+  if (term->constant())
+    context.fail(given);
+  context.ruleOut(given);
 }
 
 bool differ(Context &context, const Term *left, const Term *right) {

@@ -73,7 +73,7 @@ void declare(Context &context, const Statement &statement) {
       part = context.host->name(name.text, part);
     if (isMutable)
       part = intoVariable(context, std::move(part));
-    context.scopes.declare({name.text, name.position, std::move(part), isMutable});
+    context.declare({name.text, name.position, std::move(part), isMutable});
   });
 }
 

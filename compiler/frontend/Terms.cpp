@@ -201,7 +201,8 @@ const Term *Terms::add(Term term) {
 
 const Term *Terms::intern(Term term) {
   std::optional<DType> type = term.type.known();
-  if (!type && term.kind == Term::Kind::Apply)
+  bool applies = term.kind == Term::Kind::Apply;
+  if (applies && !term.type.reference())
     return add(std::move(term));
   std::array<uint64_t, 5> fields = {0, term.value.bits};
   for (auto field : {uint8_t(term.kind), uint8_t(term.stage), uint8_t(term.fn),
@@ -209,7 +210,7 @@ const Term *Terms::intern(Term term) {
     fields[0] = fields[0] << 8 | field;
   for (auto [index, operand] : llvm::enumerate(term.operands))
     fields[2 + index] = operand->id;
-  const Term *&slot = interned[{fields, term.name}];
+  const Term *&slot = interned[{fields, applies && !type ? term.type.variableName() : term.name}];
   if (!slot)
     slot = add(std::move(term));
   return slot;

@@ -18,6 +18,8 @@ constexpr std::pair<std::string_view, std::string_view> replacements[] = {
 std::string describeInvalid(std::string_view text) {
   if (text[0] == '"')
     return "this string has no closing quote";
+  if (text[0] == '\'')
+    return "strings are in double quotes";
   if (llvm::isPrint(text[0]))
     return "unexpected character " + quoted(text);
   return "unexpected byte 0x" + llvm::toHex(text.substr(0, 1)) +

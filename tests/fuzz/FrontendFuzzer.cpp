@@ -1,6 +1,9 @@
 // Feeds any text to the front end. Besides a crash or a hang, it is a fault when a kernel that
 // `describe` passed gives invalid IR, or needs a dimension that was not marked as compiled in.
+#include "compiler/frontend/Describe.h"
 #include "compiler/frontend/Frontend.h"
+#include "compiler/frontend/Names.h"
+#include "compiler/frontend/References.h"
 
 #include <random>
 
@@ -28,6 +31,15 @@ Specialization specialize(const Entry &entry, std::minstd_rand &random) {
   return result;
 }
 
+/// The language server evaluates what is left of a text with syntax errors.
+void checkAsAnEditorDoes(const Sources &sources) {
+  std::vector<frontend::Report> reports;
+  frontend::Program program(sources, reports);
+  frontend::findName(program, {});
+  if (!reports.empty())
+    frontend::describe(program, reports);
+}
+
 } // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -35,6 +47,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   for (const Reference &reference : findReferences(sources[0].text))
     sources[0].references[reference.path] = reference.path.size() % 2;
 
+  checkAsAnEditorDoes(sources);
   Diagnostics checked(sources);
   std::optional<ModuleSignature> module = describe(sources, checked);
   if (module.has_value() == checked.hasErrors())

@@ -152,6 +152,7 @@ FUNCTIONS = {
     "sin(a)": lambda a, p: np.sin(a),
     "cos(a)": lambda a, p: np.cos(a),
     "tanh(a)": lambda a, p: np.tanh(a),
+    "tanh(a, exact=true)": lambda a, p: np.tanh(a),
     "erf(a)": lambda a, p: erf(a),
     "sigmoid(a, exact=true)": lambda a, p: 1 / (1 + np.exp(-a)),
 }

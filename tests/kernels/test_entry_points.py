@@ -136,6 +136,49 @@ def test_a_host_chooses_between_tensors(device):
     assert device.run(source, "h", a=a, b=b, n=0, wanted=a[:1].copy())[0] == 1032
 
 
+def test_the_sides_of_a_fixed_condition_in_a_host_need_not_agree(device):
+    source = """
+    kernel put(a: U[N], out y: f64[], s: f64) { y[] = f64(a[0]) + N + s }
+    host h(x: T[N], out y: f64[], const part: i64 = 0) {
+      let Wide = if T == f64 { f64 } else { f16 }
+      let view = if part == 1 { x[:, new] } else { scratch(Wide, [N], fill=0.1) }
+      if part == 1 { put(view[0], y, 0) } else { put(view, y, (0.5, 0, 0.1, 0)[part]) }
+    }"""
+    x = array("f64", [7, 8])
+    assert device.run(source, "h", x=x) == 0.1 + 2 + 0.5
+    assert device.run(source, "h", x=x.astype(np.int8), part=2) == float(np.float16(0.1)) + 2 + 0.1
+    assert device.run(source, "h", x=x, part=1) == 7 + 1
+
+
+def test_a_wrong_side_of_a_host_refuses_only_the_launches_that_take_it(device):
+    source = """
+    kernel put(out y: i64[], v: i8) { y[] = v }
+    host h(out y: i64[], const wrong: bool, const limit: i64 = 1) tune V in (300, 3) {
+      static_assert(limit > 0 or V == 300, "a positive limit")
+      if wrong { put(y, missing) } else { put(y, if V == 300 { 300 } else { 3 }) }
+    }"""
+    assert device.run(source, "h", wrong=False) == 3
+    with pytest.raises(tilec.Error, match=r"5:25: error: .*unknown name 'missing'"):
+        device.run(source, "h", wrong=True)
+    with pytest.raises(tilec.Error, match="a positive limit"):
+        device.run(source, "h", wrong=False, limit=0, pins={"V": 3})
+
+
+def test_a_literal_must_fit_in_a_type_that_the_launch_binds(device):
+    source = """
+    kernel put(a: T[1], out y: T[], s: T = 300) { y[] = maximum(a[0], s) }
+    host filled(out y: T[]) { put(scratch(T, [1], fill=0.5), y, 0) }"""
+    byte, wide = array("i8", [1]), array("i16", [1])
+    assert device.run(source, "put", a=wide) == 300
+    assert device.run(source, "put", a=byte, s=5) == 5
+    assert device.run(source, "put", a=byte, pins={"s": 5}) == 5
+    with pytest.raises(tilec.Error, match="the default of 's' fit in T"):
+        device.run(source, "put", a=byte)
+    assert device.run(source, "filled", y=array("f16", 0)) == 0.5
+    with pytest.raises(tilec.Error, match=r"0\.5 does not fit in T"):
+        device.run(source, "filled", y=array("i16", 0))
+
+
 def test_sm_count_is_the_same_in_hosts_grids_and_kernels(device):
     source = """
     kernel count(inout y: i64[3], n: i64) grid b in 0..SM_COUNT {

@@ -9,6 +9,7 @@ add_executable(tilec
   CacheCommands.cpp
   Compile.cpp
   Invocation.cpp
+  Lsp.cpp
   Main.cpp
   Output.cpp
   Replay.cpp

@@ -74,6 +74,7 @@ void explain(const CompileOptions &options);
 void run(const RunOptions &options);
 void bench(const BenchOptions &options);
 void build(const BuildOptions &options);
+void lsp();
 
 void listCache(const std::string &format);
 void showCacheStats();

@@ -194,6 +194,12 @@ void addServe(CLI::App &app) {
       ->required();
 }
 
+void addLsp(CLI::App &app) {
+  CLI::App *command = app.add_subcommand("lsp", "Serves an editor: errors, types and definitions");
+  command->add_flag("--stdio")->description("Changes nothing; some editors pass it");
+  command->callback(lsp);
+}
+
 int report(std::string_view message, int status) {
   bool isLocated = message.substr(0, message.find('\n')).find(": error: ") != std::string::npos;
   std::cerr << (isLocated ? "" : "tilec: error: ") << message << '\n';
@@ -209,7 +215,7 @@ int main(int argc, char **argv) {
                                               '.', TILE_VERSION_PATCH));
     app.require_subcommand(0, 1);
     for (auto add :
-         {addCheck, addCompile, addRun, addBench, addExplain, addBuild, addCache, addServe})
+         {addCheck, addCompile, addRun, addBench, addExplain, addBuild, addCache, addServe, addLsp})
       add(app);
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) {

@@ -83,6 +83,53 @@ TEST(Diagnostics, ASideThatMayBeDeadEarnsAWarning) {
       AllOf(HasSubstr("error: unknown name 'qqq'"), HasSubstr("error: unknown name 'rrr'")));
 }
 
+TEST(Diagnostics, ADeadSideOfAHostEarnsAWarningToo) {
+  EXPECT_THAT(check("host h(const c: bool) {\nif c { qqq() } }"),
+              AllOf(StartsWith("test.tile:2:8: warning: unknown name 'qqq'"),
+                    HasSubstr("a launch whose constants lead here is refused")));
+  for (const char *condition : {"n > 0", "N > 0"})
+    EXPECT_THAT(check("host h(x: f32[N], n: i64) { if " + std::string(condition) + " { qqq() } }"),
+                HasSubstr("error: unknown name 'qqq'"));
+  EXPECT_THAT(check("host h(const c: bool) { let a = if c { 1 } else { 2 }; qqq() }"),
+              HasSubstr("error: unknown name 'qqq'"));
+}
+
+TEST(Diagnostics, NamesInAFunctionThatNothingCalls) {
+  EXPECT_THAT(check("fn outer(a) { return inner(a) }\nfn inner(value) { return valeu }"),
+              StartsWith("test.tile:2:26: error: unknown name 'valeu'; did you mean 'value'?"));
+  EXPECT_THAT(check("fn f() { for i in 0..2 { let a = i }\nreturn a }"),
+              StartsWith("test.tile:2:8: error: unknown name 'a'"));
+  EXPECT_THAT(check("fn f() { let a = a }"), HasSubstr("error: unknown name 'a'"));
+  EXPECT_THAT(check("fn f(c) { if c { qqq() } }"), HasSubstr("warning: unknown name 'qqq'"));
+  EXPECT_EQ(check("const K = 1\nfn f(t: T[R, K], s = R) -> T { let (a, b) = (t, s); "
+                  "return sigmoid(a + " +
+                  repeated("b + ", 50000) + "inf) }"),
+            "");
+  EXPECT_EQ(check("fn f() { qqq() }\nkernel k() { if false { f() } }"), "");
+}
+
+TEST(Diagnostics, SuggestOurWordForThatOfAnotherLanguage) {
+  EXPECT_THAT(check(inKernel("let a = arange(4)")), HasSubstr("did you mean 'iota(N)'?"));
+}
+
+TEST(Diagnostics, LikelySlipsEarnAWarning) {
+  std::string relu = inKernel("y[0..4] = max(x[0..4], 0)");
+  EXPECT_THAT(check(relu), HasSubstr("2:11: warning: this 0 is an axis"));
+  EXPECT_THAT(generateText(relu), HasSubstr("tile.kernel"));
+  EXPECT_EQ(check(inKernel("y[0] = max(x[0..4], axis=0)")), "");
+  EXPECT_THAT(check("kernel k(x: bfloat16[N]) {}"),
+              HasSubstr("1:13: warning: 'bfloat16' is no type, so it stands for any"));
+}
+
+TEST(Text, EveryKindOfLineEndCountsOnce) {
+  EXPECT_EQ(check("# a\r# b\r\n\nconst A = qqq\r# c"),
+            "test.tile:4:11: error: unknown name 'qqq'\nconst A = qqq\n          ^\n");
+}
+
+TEST(Text, Utf16IsRefusedByName) {
+  EXPECT_THAT(check(std::string("\xFF\xFE#\0", 4)), HasSubstr("in UTF-16; save it as UTF-8"));
+}
+
 TEST(Diagnostics, AmbiguousImports) {
   Sources sources = {{"main.tile", "import \"a\"\nimport \"b\"\nconst C = A", {{"a", 1}, {"b", 2}}},
                      {"a", "const A = 1"},
@@ -103,7 +150,8 @@ TEST(Text, LineEndsMarksTabsAndCommentsChangeNothing) {
   for (const std::string &variant :
        {replaced("\n", "\r\n"), "\xEF\xBB\xBF" + plain, replaced(" +", "\t"),
         plain.substr(0, plain.size() - 1), replaced("\n", " # \xE6\x97\xA5\xE6\x9C\xAC \xFF {\n"),
-        plain + "# no line end", replaced("\n", "\n\n")}) {
+        replaced("\n", " # to the line's end\r"), plain + "# no line end",
+        replaced("\n", "\n\n")}) {
     EXPECT_EQ(check(variant), "");
     EXPECT_EQ(generateText(variant), expected);
   }

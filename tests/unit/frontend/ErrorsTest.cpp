@@ -246,6 +246,13 @@ TEST(Errors, Indexing) {
 
 TEST(Errors, Statements) {
   expectInBody({
+      {"let a = 1 if s > 0 else 2", "a choice is written 'if c { a } else { b }'"},
+      {"if s > 0 {} elif s < 0 {}", "write 'else if'"},
+      {"let a = 1, 2", "a tuple needs '(' and ')'"},
+      {"assert s > 0", "the arguments of 'assert' need '(' and ')'"},
+      {"const A = 1", "'const' cannot be declared inside a body; use 'let'"},
+      {"// why", "a comment starts with '#'"},
+      {"print('a')", "strings are in double quotes"},
       {"let a = 1; a = 2", "'a' cannot be assigned, because it is not declared with 'var'"},
       {"for j in 0..4 { j += 1 }", "'j' cannot be assigned"},
       {"var a = x", "a 'var' must be a scalar, a tile, a span or a tuple"},
@@ -340,8 +347,8 @@ TEST(Errors, Hosts) {
   expectInHost("y[0] = 1", "only the body of a kernel can use a write");
   expectInHost("print(n)", "only the body of a kernel can use 'print'");
   expectInHost("for j in 0..n { copy(x, y) }", "only the body of a kernel can loop");
-  expectInHost("let a = (1, 2)[c]", "this must not depend on any argument");
-  expectInHost("let big = c * c * c * c * c; static_assert(big > 0)",
+  expectInHost("let a = (1, 2)[N]", "this must not depend on any argument");
+  expectInHost("let big = N * N * N * N * N; static_assert(big > 0)",
                "state it in a 'require' clause");
   expectInHost("h(x, i, y, n, c)", "hosts cannot be recursive");
   expectOneError("host h(s: T) { let t = scratch((s * 0.5).dtype, [1]) }",

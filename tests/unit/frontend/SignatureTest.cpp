@@ -2,6 +2,7 @@
 #include "tests/unit/frontend/Harness.h"
 
 #include "compiler/frontend/Frontend.h"
+#include "compiler/frontend/References.h"
 
 namespace tile::test {
 namespace {

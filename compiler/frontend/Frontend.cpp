@@ -1,5 +1,6 @@
-// Turns one instance of a kernel into the tile dialect.
 #include "compiler/frontend/Frontend.h"
+
+#include "compiler/frontend/Describe.h"
 #include "compiler/frontend/Header.h"
 #include "compiler/frontend/Statements.h"
 #include "dialect/Ops.h"
@@ -40,6 +41,18 @@ std::vector<Report> generateKernel(mlir::ModuleOp module, const Program &program
 
 } // namespace
 } // namespace frontend
+
+std::optional<ModuleSignature> describe(const Sources &sources, Diagnostics &diagnostics) {
+  std::vector<frontend::Report> reports;
+  frontend::Program program(sources, reports);
+  ModuleSignature module;
+  if (reports.empty())
+    module = frontend::describe(program, reports);
+  program.deliver(reports, diagnostics);
+  if (llvm::any_of(reports, frontend::isError))
+    return std::nullopt;
+  return module;
+}
 
 mlir::OwningOpRef<mlir::ModuleOp> generate(mlir::MLIRContext &context, const Sources &sources,
                                            const Specialization &specialization,
