@@ -1,7 +1,7 @@
 // The entry point of libtile-compiler. Each call has its own contexts, so calls share nothing.
 #include "compiler/Compile.h"
 #include "compiler/frontend/Frontend.h"
-#include "compiler/frontend/References.h"
+#include "compiler/frontend/syntax/References.h"
 #include "compiler/interpreter/Interpreter.h"
 #include "compiler/target/Target.h"
 #include "protocol/Json.h"

@@ -1,6 +1,6 @@
 #include "compiler/frontend/Diagnostics.h"
 
-#include "compiler/frontend/SourceText.h"
+#include "compiler/frontend/syntax/SourceText.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/Location.h"

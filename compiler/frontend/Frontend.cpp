@@ -1,8 +1,8 @@
 #include "compiler/frontend/Frontend.h"
 
-#include "compiler/frontend/Describe.h"
-#include "compiler/frontend/Header.h"
-#include "compiler/frontend/Statements.h"
+#include "compiler/frontend/check/Describe.h"
+#include "compiler/frontend/evaluator/Header.h"
+#include "compiler/frontend/evaluator/Statements.h"
 #include "dialect/Ops.h"
 
 #include "mlir/IR/Verifier.h"
@@ -10,6 +10,17 @@
 namespace tile {
 namespace frontend {
 namespace {
+
+void deliver(const Program &program, const std::vector<Report> &reports, Diagnostics &diagnostics) {
+  for (const Report &report : reportsToShow(reports)) {
+    if (report.isWarning)
+      diagnostics.warning(program.resolve(report.position), report.message);
+    else
+      diagnostics.error(program.resolve(report.position), report.message);
+    for (const Note &note : report.notes)
+      diagnostics.note(program.resolve(note.position), note.message);
+  }
+}
 
 std::vector<Report> generateKernel(mlir::ModuleOp module, const Program &program,
                                    const Specialization &specialization) {
@@ -48,7 +59,7 @@ std::optional<ModuleSignature> describe(const Sources &sources, Diagnostics &dia
   ModuleSignature module;
   if (reports.empty())
     module = frontend::describe(program, reports);
-  program.deliver(reports, diagnostics);
+  frontend::deliver(program, reports, diagnostics);
   if (llvm::any_of(reports, frontend::isError))
     return std::nullopt;
   return module;
@@ -64,7 +75,7 @@ mlir::OwningOpRef<mlir::ModuleOp> generate(mlir::MLIRContext &context, const Sou
   frontend::Program program(sources, reports);
   if (reports.empty())
     reports = frontend::generateKernel(*module, program, specialization);
-  program.deliver(reports, diagnostics);
+  frontend::deliver(program, reports, diagnostics);
   if (!reports.empty())
     return nullptr;
 

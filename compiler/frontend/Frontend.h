@@ -4,6 +4,9 @@
 // whatever is known. `generate` knows types and constants, and emits ops on the way. `describe`
 // knows none: a type is then a set of candidates and an extent a symbolic term, and it reports only
 // what no binding could put right. So the two cannot disagree about a rule.
+//
+// Each folder uses only those before it: syntax/ reads text, values/ says what is known at compile
+// time, evaluator/ walks the tree, and check/ drives it over a module that has no bindings.
 #pragma once
 
 #include "compiler/frontend/Diagnostics.h"

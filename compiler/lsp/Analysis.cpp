@@ -1,8 +1,8 @@
 #include "compiler/lsp/Analysis.h"
 
-#include "compiler/frontend/Describe.h"
-#include "compiler/frontend/Names.h"
-#include "compiler/frontend/SourceText.h"
+#include "compiler/frontend/check/Describe.h"
+#include "compiler/frontend/check/Names.h"
+#include "compiler/frontend/syntax/SourceText.h"
 #include "compiler/lsp/Hover.h"
 
 namespace tile::lsp {

@@ -2,8 +2,8 @@
 // each question starts from the text.
 #pragma once
 
-#include "compiler/frontend/Lexer.h"
-#include "compiler/frontend/Program.h"
+#include "compiler/frontend/syntax/Lexer.h"
+#include "compiler/frontend/syntax/Program.h"
 #include "compiler/lsp/Workspace.h"
 
 namespace tile::lsp {

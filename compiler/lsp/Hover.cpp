@@ -1,8 +1,8 @@
 #include "compiler/lsp/Hover.h"
 
-#include "compiler/frontend/Builtins.h"
-#include "compiler/frontend/Describe.h"
-#include "compiler/frontend/Names.h"
+#include "compiler/frontend/check/Describe.h"
+#include "compiler/frontend/check/Names.h"
+#include "compiler/frontend/evaluator/Builtins.h"
 
 #include "llvm/ADT/StringExtras.h"
 

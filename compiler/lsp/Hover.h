@@ -1,7 +1,7 @@
 #pragma once
 
-#include "compiler/frontend/Lexer.h"
-#include "compiler/frontend/Program.h"
+#include "compiler/frontend/syntax/Lexer.h"
+#include "compiler/frontend/syntax/Program.h"
 
 namespace tile::lsp {
 

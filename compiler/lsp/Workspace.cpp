@@ -1,7 +1,7 @@
 #include "compiler/lsp/Workspace.h"
 
 #include "compiler/frontend/Limits.h"
-#include "compiler/frontend/References.h"
+#include "compiler/frontend/syntax/References.h"
 
 #include "llvm/Support/MemoryBuffer.h"
 

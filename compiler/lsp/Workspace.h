@@ -1,7 +1,7 @@
 // The files that an editor sees: those that it has open, over those on disk.
 #pragma once
 
-#include "compiler/frontend/Report.h"
+#include "compiler/frontend/syntax/Report.h"
 #include "protocol/Request.h"
 
 #include "llvm/Support/LSP/Protocol.h"

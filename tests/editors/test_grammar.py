@@ -52,7 +52,7 @@ def test_words_that_start_nothing_are_plain_names():
 
 def test_every_built_in_function_is_known():
     frontend = ROOT / "compiler/frontend"
-    tables = "".join(path.read_text() for path in frontend.glob("*Builtins.cpp"))
+    tables = "".join(path.read_text() for path in frontend.rglob("*Builtins.cpp"))
     names = re.findall(r'^    \{"(\w+)", ', tables, re.MULTILINE)
     names += re.findall(r"^fn ([a-z]\w*)", (frontend / "prelude.tile").read_text(), re.MULTILINE)
     assert len(names) > 60

@@ -1,9 +1,9 @@
 // Feeds any text to the front end. Besides a crash or a hang, it is a fault when a kernel that
 // `describe` passed gives invalid IR, or needs a dimension that was not marked as compiled in.
-#include "compiler/frontend/Describe.h"
 #include "compiler/frontend/Frontend.h"
-#include "compiler/frontend/Names.h"
-#include "compiler/frontend/References.h"
+#include "compiler/frontend/check/Describe.h"
+#include "compiler/frontend/check/Names.h"
+#include "compiler/frontend/syntax/References.h"
 
 #include <random>
 

@@ -2,7 +2,7 @@
 #include "tests/unit/frontend/Harness.h"
 
 #include "compiler/frontend/Frontend.h"
-#include "compiler/frontend/References.h"
+#include "compiler/frontend/syntax/References.h"
 
 namespace tile::test {
 namespace {
