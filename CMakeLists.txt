@@ -24,6 +24,7 @@ if(TILE_BUILD_COMPILER)
   include(Llvm)
   add_subdirectory(dialect)
   add_subdirectory(compiler)
+  add_subdirectory(compiler/lsp)
   add_subdirectory(tools/tile-opt)
 endif()
 

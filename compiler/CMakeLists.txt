@@ -1,6 +1,5 @@
 add_subdirectory(frontend)
 add_subdirectory(interpreter)
-add_subdirectory(lsp)
 
 tile_mlir_library(
   tile-backend
@@ -70,7 +69,7 @@ set_source_files_properties(
                                   COMPILE_OPTIONS -Wno-c23-extensions)
 
 add_library(tile-compiler MODULE CompilerApi.cpp)
-target_link_libraries(tile-compiler PRIVATE tile-backend tile-interpreter tile-lsp)
+target_link_libraries(tile-compiler PRIVATE tile-backend tile-interpreter)
 # The build id is the compiler's identity in cache keys. Debian's LLVM names libraries, such as Z3,
 # that nothing here calls and that a machine which only runs kernels does not have.
 target_link_options(tile-compiler PRIVATE LINKER:--build-id LINKER:--no-undefined LINKER:--as-needed
