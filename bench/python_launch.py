@@ -38,11 +38,12 @@ def triton_add(x, y, z, length, BLOCK: tl.constexpr):
 def launches():
     """For each way to launch, a function, the tensor that it fills, and with what."""
     import tilec
-    from tilec.kernels import matmul
+    from tilec import kernels
     from tilec.torch import custom_op
 
     add = tilec.from_source(ADD).add
     operator = custom_op("bench::add", add, returns=())
+    matmul = kernels.matmul.options(tune="off")
     length = 4 * BLOCK
     grid = (length // BLOCK,)
     x, y, z = torch.randn(3, length, device="cuda")

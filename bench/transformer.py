@@ -116,11 +116,16 @@ def logits_in_f32(model, tokens, count):
     return logits
 
 
+def column(tokens, at):
+    """With the strides of a generated token, since others would be compiled for anew."""
+    return tokens[:, at, None].clone(memory_format=torch.contiguous_format)
+
+
 def checked_logits(variant, phase, prompt, following):
     if phase == "prefill":
         return variant.prefill(prompt)[:, None].float()
     variant.start(prompt)
-    steps = [variant.decode(token[:, None].clone()) for token in following.T]
+    steps = [variant.decode(column(following, at)) for at in range(CHECKED_STEPS)]
     return torch.stack(steps, 1).float()
 
 
@@ -133,7 +138,7 @@ def prepare_run(variant, phase, prompt, count):
     if phase == "prefill":
         return lambda: variant.prefill(prompt).argmax(1).tolist(), prompt.numel()
     variant.start(prompt)
-    token = prompt[:, :1].clone(memory_format=torch.contiguous_format)
+    token = column(prompt, 0)
     token.tolist()
     return lambda: variant.generate(token, count), len(prompt) * count
 

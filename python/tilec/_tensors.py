@@ -118,17 +118,15 @@ def _describe(tensor: Tensor, what: str, read_only: bool = False) -> tuple[objec
     return (tensor.address, code, bits, *device, shape, tuple(strides), read_only)
 
 
-def _describe_numpy(array: Any, what: str) -> tuple[object, ...]:
-    # NumPy's own DLPack export refuses the types of ml_dtypes.
+def _describe_ndarray(array: Any, what: str, address: int, read_only: bool) -> tuple[object, ...]:
     if not array.dtype.isnative:
         raise ArgumentError(f"{what} is not in this machine's byte order")
     dtype = _TYPE_BY_FOREIGN_NAME.get(array.dtype.name, array.dtype.name)
     width = array.itemsize or 1
     if any(step % width and n > 1 for step, n in zip(array.strides, array.shape, strict=True)):
         raise ArgumentError(f"{what} has strides that are not whole elements")
-    address, read_only = array.__array_interface__["data"]
     strides = [step // width for step in array.strides]
-    return _describe(Tensor(address, dtype, array.shape, strides), what, read_only)
+    return _describe(Tensor(address, dtype, array.shape, strides, _gpu_of(array)), what, read_only)
 
 
 def _describe_torch(tensor: Any, what: str) -> tuple[object, ...]:
@@ -149,7 +147,8 @@ def normalize(value: Any, stream: Stream, what: str) -> object:
     if isinstance(value, Tensor):
         return _describe(value, what)
     if _is_a(value, "numpy", "ndarray"):
-        return _describe_numpy(value, what)
+        # NumPy's own DLPack export refuses the types of ml_dtypes.
+        return _describe_ndarray(value, what, *value.__array_interface__["data"])
     if _is_a(value, "numpy", "generic"):
         return normalize(value.item(), stream, what)
     if isinstance(value, numbers.Real):
@@ -161,9 +160,13 @@ def normalize(value: Any, stream: Stream, what: str) -> object:
     # The producer makes this stream wait for its own work.
     order = {} if _gpu_of(value) is None else {"stream": stream.handle or _LEGACY_STREAM}
     try:
-        return value.__dlpack__(max_version=(1, 1), **order)
+        capsule = value.__dlpack__(max_version=(1, 1), **order)
     except TypeError:
-        return value.__dlpack__(**order)
+        capsule = value.__dlpack__(**order)
+    # CuPy exports a negative stride as a huge positive one.
+    if _is_a(value, "cupy", "ndarray") and any(step < 0 for step in value.strides):
+        return _describe_ndarray(value, what, value.data.ptr, read_only=False)
+    return capsule
 
 
 def allocate(model: Any, dtype: str, shape: tuple[int, ...]) -> Any:
