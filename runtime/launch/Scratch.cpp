@@ -19,6 +19,8 @@ uint64_t Scratch::allocate(uint64_t bytes, std::optional<Scalar> fill) {
   if (bytes == 0)
     return 0;
   if (gpu) {
+    if (!relaxed)
+      relaxed.emplace();
     CUdeviceptr address = 0;
     TILE_CUDA_CALL(cuMemAllocFromPoolAsync, &address, bytes, gpu->scratchPool(), stream);
     addresses.push(address);

@@ -19,6 +19,8 @@ private:
   Gpu *gpu;
   CUstream stream;
   FixedVector<uint64_t, maxTensors> addresses;
+  /// Another stream's capture would forbid the allocations and frees, and be spoilt by them.
+  std::optional<RelaxedCapture> relaxed;
 };
 
 } // namespace tile::rt

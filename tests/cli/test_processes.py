@@ -57,37 +57,42 @@ def test_an_empty_environment_and_a_driver_are_enough(on_gpu):
 FORKS = """
 import ctypes, os, tilec
 
+cuda = ctypes.CDLL(os.environ.get("TILE_CUDA_DRIVER", "libcuda.so.1"))
 increment = tilec.load("increment.tile").increment
 
 def launch():
-    cuda = ctypes.CDLL(os.environ.get("TILE_CUDA_DRIVER", "libcuda.so.1"))
-    context, address, value = ctypes.c_void_p(), ctypes.c_uint64(256), ctypes.c_float(1)
+    context, address, value = ctypes.c_void_p(), ctypes.c_uint64(), ctypes.c_float(1)
     cuda.cuInit(0)
     cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
     cuda.cuCtxSetCurrent(context)
     cuda.cuMemAlloc_v2(ctypes.byref(address), ctypes.c_size_t(4))
     cuda.cuMemcpyHtoD_v2(address, ctypes.byref(value), ctypes.c_size_t(4))
+    increment(tilec.Tensor(address.value, "f32", [1], [1], 0))
+    cuda.cuMemcpyDtoH_v2(ctypes.byref(value), address, ctypes.c_size_t(4))
+    print(value.value, flush=True)
+
+def launch_in_vain():
     try:
-        increment(tilec.Tensor(address.value, "f32", [1], [1], 0))
-        cuda.cuMemcpyDtoH_v2(ctypes.byref(value), address, ctypes.c_size_t(4))
-        print(value.value, flush=True)
+        increment(tilec.Tensor(256, "f32", [1], [1], 0))
     except tilec.DriverError as error:
         print(error, flush=True)
 
-def launch_in_a_child():
+def in_a_child(work):
     if os.fork() == 0:
-        launch()
+        work()
         os._exit(0)
-    os.wait()
+    assert os.wait()[1] == 0
 
-launch_in_a_child()
+in_a_child(launch)
+cuda.cuInit(0)
+in_a_child(launch_in_vain)
 launch()
-launch_in_a_child()
+in_a_child(launch_in_vain)
 """
 
 
-def test_the_child_of_a_fork_launches_unless_its_parent_has(on_gpu, prefix):
+def test_the_child_of_a_fork_launches_unless_its_parent_has_used_cuda(on_gpu, prefix):
     on_gpu.program = sys.executable
-    lines = on_gpu("-c", FORKS, PYTHONPATH=str(prefix / "python")).out.splitlines()
-    assert lines[:2] == ["2.0", "2.0"]
-    assert "child of a fork" in lines[2]
+    lines = on_gpu("-c", FORKS, PYTHONPATH=str(prefix / "python"), TILE_TUNE="off").out.splitlines()
+    assert lines[0::2] == ["2.0", "2.0"]
+    assert ["child of a fork" in line for line in lines[1::2]] == [True, True]

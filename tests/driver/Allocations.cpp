@@ -58,6 +58,8 @@ CUresult cuMemAllocAsync(CUdeviceptr *address, size_t size, CUstream handle) {
     CUstream_st &stream = resolveStream(handle);
     bool capturing = isCapturing(stream);
     output(address) = 0;
+    if (!capturing)
+      refuseUnsafeCallDuringCapture("cuMemAllocAsync");
     if (!size)
       return;
     *address = allocateBuffer(stream.context, size, CU_MEMORYTYPE_DEVICE);
@@ -72,6 +74,8 @@ CUresult cuMemAllocAsync(CUdeviceptr *address, size_t size, CUstream handle) {
 CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle) {
   return apiCall([&](Driver &) {
     bool capturing = isCapturing(resolveStream(handle));
+    if (!capturing)
+      refuseUnsafeCallDuringCapture("cuMemFreeAsync");
     if (!address || bufferStartingAt(address, CU_MEMORYTYPE_DEVICE).ownedByGraph)
       return;
     require(!capturing, "a capture can free only what a capture allocated");

@@ -130,6 +130,14 @@ def test_a_cold_host_is_captured_with_its_scratch(gpu):
         assert read().view(np.float64) == pytest.approx(10, abs=1e-12)
 
 
+def test_scratch_does_not_spoil_a_capture_on_another_stream(gpu):
+    filled, eager, y = gpu.module(SOURCE).filled, new_stream(gpu), np.zeros(1)
+    with gpu.placed(y.view(np.uint8)) as (address, read):
+        total = gpu.tensor(y.reshape(()), address)
+        captured(gpu, new_stream(gpu), lambda: filled(total, stream=eager.value))
+        assert read().view(np.float64) == pytest.approx(10, abs=1e-12)
+
+
 def test_a_search_does_not_spoil_a_capture_on_another_stream(gpu):
     increment, zeros = gpu.module(SOURCE).increment, np.zeros(1000, np.float32)
     stream, eager = new_stream(gpu), new_stream(gpu)
