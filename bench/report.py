@@ -2,14 +2,14 @@
 
     python bench/report.py RESULTS.json ... [--page PAGE.md] [--chart CHART.svg]
 
-Where several files have one case, the last is taken. Only the part of the page between the lines
-<!-- results --> and <!-- /results --> is replaced.
+Where several files have one case, the last is taken. A case from another GPU than most is marked.
+Only the part of the page between the lines <!-- results --> and <!-- /results --> is replaced.
 """
 
 import argparse
 import json
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -184,13 +184,14 @@ def markdown(machine, results):
     return "\n".join(lines)
 
 
-def headline_chart(machine, results):
-    groups, bars = grouped(results), []
+def headline_chart(results):
+    groups, bars, gpus = grouped(results), [], {}
     for group, name in HEADLINES:
         if ratios := [peer["ratio"] for peer in by_peer(groups.get(group, []))[name]]:
+            gpus |= {result["gpu"]: None for result in groups[group]}
             title = "Mamba2 chunk scan" if group == "mamba2" else title_of(group)
             bars.append((title, f"vs {'a device copy' if name == 'copy' else name}", ratios))
-    return bar_chart(f"Speed relative to a peer, on an {machine['GPU']}", bars)
+    return bar_chart(f"Speed relative to a peer, on an {' and an '.join(gpus)}", bars)
 
 
 def merged(paths):
@@ -199,11 +200,13 @@ def merged(paths):
         document = json.loads(path.read_text())
         if not isinstance(document, dict) or document.get("format") != 1:
             raise ValueError(f"{path} is no results file of format 1")
-        if machine.setdefault("GPU", document["machine"]["GPU"]) != document["machine"]["GPU"]:
-            raise ValueError(f"{path} is from another GPU than {paths[0]}")
         machine |= document["machine"]
-        results |= {result["name"]: result for result in document["results"]}
-    return machine, list(results.values())
+        results |= {r["name"]: r | {"gpu": machine["GPU"]} for r in document["results"]}
+    gpus = [gpu for gpu, _ in Counter(r["gpu"] for r in results.values()).most_common()]
+    for result in results.values():
+        if result["gpu"] != gpus[0]:
+            result["name"] += f" ({result['gpu'].removeprefix('NVIDIA ')})"
+    return machine | {"GPU": ", or where marked ".join(gpus)}, list(results.values())
 
 
 def publish(paths, page=PAGE, chart=CHART):
@@ -213,7 +216,7 @@ def publish(paths, page=PAGE, chart=CHART):
     if not end:
         raise ValueError(f"{page} lacks the lines {BEGIN.strip()} and {END.strip()}")
     page.write_text(f"{before}{begin}\n{markdown(machine, results)}\n{end}{after}")
-    chart.write_text(headline_chart(machine, results))
+    chart.write_text(headline_chart(results))
 
 
 if __name__ == "__main__":

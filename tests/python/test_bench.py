@@ -100,7 +100,7 @@ def test_the_report_takes_the_later_result_and_marks_misses(bench, tmp_path):
     files = [
         results_file("1", timed("softmax/a", 0.1), timed("softmax/b", 1.6)),
         results_file("2", timed("softmax/a", 0.9), {"name": "new/c", "failure": "wrong\nmore"}),
-        results_file("3", slow | {"peers": {}, "note": "cold"}),
+        results_file("3", slow | {"peers": {}, "note": "cold"}, gpu="H200"),
     ]
     page, chart, publish = tmp_path / "page.md", tmp_path / "chart.svg", bench("report").publish
     page.write_text("before\n<!-- results -->\nstale\n<!-- /results -->\nafter\n")
@@ -110,11 +110,9 @@ def test_the_report_takes_the_later_result_and_marks_misses(bench, tmp_path):
     assert "| a | 10.0 | 5 GB/s | **0.90** < 0.95 |" in lines
     assert "| Softmax | copy | 2 | 1.20 | 0.90 | 1.60 | 1 of 2 |" in lines
     assert "| c | **wrong** |  |" in lines
-    assert "| start | **12.0 ms** > 10.0 ms |  |  | cold |" in lines
+    assert "| start (H200) | **12.0 ms** > 10.0 ms |  |  | cold |" in lines
     assert {"1.20", "0.90 to 1.60"} < set(ElementTree.parse(chart).getroot().itertext())
 
-    with pytest.raises(ValueError, match="another GPU"):
-        publish([*files, results_file("4", gpu="A100")], page, chart)
     with pytest.raises(ValueError, match="lacks the lines"):
         publish(files, chart, chart)
 
