@@ -171,6 +171,13 @@ def test_a_syntax_error_elsewhere_spoils_neither_hover_nor_definition(editor):
     assert editor.definition("a.tile", "- |top")[1] == editor.at("a.tile", "let |top")
 
 
+def test_hover_survives_more_errors_than_are_reported(editor):
+    text = 'import "softmax.tile"\nkernel k(n: i32) { unknown(n) }\n'
+    editor.type("a.tile", text + "fn (\n" * 30)
+    assert len(editor.diagnostics("a.tile")) == 20
+    assert editor.hover("a.tile", "k(|n:") == ["n: i32"]
+
+
 def test_definitions_in_one_file(editor):
     editor.type("a.tile", MATMUL)
     for use, declared in {

@@ -104,7 +104,7 @@ std::vector<const ast::Declaration *> Program::lookUpInPrelude(int file, std::st
 std::vector<std::string_view> Program::visibleNames(int file) const {
   std::vector<std::string_view> names;
   for (size_t other = 0; other < files.size() && file != Position::preludeFile; ++other)
-    if (reachableFrom(file)[other])
+    if (files[other] && reachableFrom(file)[other])
       for (const ast::Declaration &declaration : files[other]->declarations)
         names.push_back(declaration.name);
   for (const ast::Declaration &declaration : prelude().declarations)

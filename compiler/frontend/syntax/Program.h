@@ -33,7 +33,7 @@ private:
   void addFile(int index, std::vector<int> &pending, std::vector<Report> &reports);
   const std::vector<bool> &reachableFrom(int file) const;
 
-  /// Null for a source that is not imported.
+  /// Null for a source that is not imported, or that comes after too many errors.
   std::vector<std::unique_ptr<ast::File>> files;
   std::vector<std::vector<int>> imports;
   mutable std::unordered_map<int, std::vector<bool>> reachable;
