@@ -43,6 +43,7 @@ tile_mlir_library(
   schedule/AlignRows.cpp
   schedule/BatchPoints.cpp
   schedule/ChunkRows.cpp
+  schedule/DeferSums.cpp
   schedule/FlattenGrid.cpp
   schedule/InFlight.cpp
   schedule/LoadEarly.cpp

@@ -36,10 +36,14 @@ def option_of(name, device, batch, heads, length):
         return {"key_bias": vector}, lambda e, b, h, i, j: e + vector[b, h, 0, j], None
     matrix = torch.empty(batch, heads, length, length, dtype=torch.bfloat16, device=device)
     matrix.normal_()
+    matrix = matrix if name == "bias" else (matrix > 0.5).view(torch.int8)
+    return {name: matrix}, change_by(name, matrix), None
+
+
+def change_by(name, matrix):
     if name == "bias":
-        return {"bias": matrix}, lambda e, b, h, i, j: e + matrix[b, h, i, j], None
-    mask = (matrix > 0.5).view(torch.int8)
-    return {"mask": mask}, lambda e, b, h, i, j: e.where(mask[b, h, i, j] == 0, -torch.inf), None
+        return lambda e, b, h, i, j: e + matrix[b, h, i, j]
+    return lambda e, b, h, i, j: e.where(matrix[b, h, i, j] == 0, -torch.inf)
 
 
 def variant(device, name, batch, heads, length, depth):
@@ -56,12 +60,18 @@ def variant(device, name, batch, heads, length, depth):
         return o[-1, -1], e.softmax(1) @ v[-1, -1].double()
 
     flex = compiled(flex_attention)
+    calls = [(q, k, v, change)]
+    # FlexAttention cannot index a matrix of 2^31 elements, so it gets a few heads at a time.
+    if any(getattr(option, "ndim", 0) == 4 and option.numel() >= 2**31 for option in options.values()):
+        some = (2**31 - 1) // length**2 // 16 * 16
+        pieces = (t.view(-1, 1, some, *t.shape[2:]) for t in (q, k, v, options[name]))
+        calls = [(*qkv, change_by(name, matrix)) for *qkv, matrix in zip(*pieces, strict=True)]
     return Work(
         kernels.attention_variants,
         {"q": q, "k": k, "v": v, "o": o, **options},
         o,
         reference,
-        {"FlexAttention": lambda: flex(q, k, v, score_mod=change, block_mask=blocks)},
+        {"FlexAttention": lambda: [flex(*call, block_mask=blocks) for call in calls]},
         flops=int(4 * batch * heads * length**2 * depth * share),
     )
 

@@ -25,11 +25,13 @@ Addressing::Addressing(Emitter &e, AccessOp op, const Indexed &source, const Lay
       positionsInside(e.getTrue()) {
   for (int64_t size : shapeOf(op.getTileType()))
     bounds.push_back({e.i32(0), e.i32(size)});
-  for (auto [index, extent, stride] :
-       llvm::zip(op.getAxisIndices(), source.extents, source.strides)) {
+  auto inside = op->getAttrOfType<IntegerAttr>(insideAttribute);
+  for (auto [axis, index, extent, stride] :
+       llvm::enumerate(op.getAxisIndices(), source.extents, source.strides)) {
     if (index.isSpan()) {
       addSpan(index, extent, stride);
     } else if (!index.isGather()) {
+      if (!inside || !(inside.getInt() >> axis & 1))
       positionsInside = e.both(positionsInside, e.CreateICmpULT(e.scalar(index.index), extent));
       base = e.add(base, e.CreateMul(e.scalar(index.index), stride));
     }
@@ -105,10 +107,10 @@ bool Addressing::isInterior(int64_t axis, int64_t offset) const {
 Reg Addressing::inBounds(const Coordinates &offsets) {
   Reg inside = positionsInside;
   for (auto [axis, ends] : llvm::enumerate(bounds)) {
-    if (isInterior(axis, offsets[axis]))
-      continue;
-    inside = shared(Opcode::And, inside, isBelow(axis, offsets[axis], ends.high));
-    inside = shared(Opcode::And, inside, e.CreateNot(isBelow(axis, offsets[axis], ends.low)));
+    if (offsets[axis] + layout.largestThreadOffset(axis) >= ends.highAtLeast)
+      inside = shared(Opcode::And, inside, isBelow(axis, offsets[axis], ends.high));
+    if (offsets[axis] < ends.lowAtMost)
+      inside = shared(Opcode::And, inside, e.CreateNot(isBelow(axis, offsets[axis], ends.low)));
   }
   for (auto [index, extent] : llvm::zip(op.getIndices(), source.extents))
     if (isTileType(index.getType()))

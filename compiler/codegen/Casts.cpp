@@ -66,6 +66,10 @@ Reg toOddFloat(Emitter &e, Reg value, DType from) {
     return widenFp8(e, value, from);
   if (from == DType::TF32)
     return floatOf(e, e.CreateAnd(bitsOf(e, value), ~0x1FFFU));
+  // Left to LLVM, the upper half of a word takes two instructions.
+  auto *half = dyn_cast<ExtractElementInst>(value);
+  if (from == DType::BF16 && half && e.known(half->getIndexOperand()) == 1)
+    return floatOf(e, e.CreateAnd(bitsOf(e, half->getVectorOperand()), 0xFFFF0000));
   if (isFloat(from) && from != DType::F64)
     return e.CreateFPExt(value, e.getFloatTy());
   auto convert = isSigned(from) ? Instruction::SIToFP : Instruction::UIToFP;

@@ -35,6 +35,23 @@ void divideByBroadcast(Emitter &e, MapOp op) {
   });
 }
 
+bool isRealIota(MapOp op) {
+  return op.getFn() == Fn::Cast && op.getInputs()[0].getDefiningOp<IotaOp>() &&
+         byteWidth(dtypeOf(op.getInputs()[0])) >= 4 && dtypeOf(op.getType()) == DType::F32;
+}
+
+/// Conversions are slow, and such small numbers add exactly.
+void lowerRealIota(Emitter &e, MapOp op) {
+  const Layout &layout = layoutOf(op.getType());
+  Reg thread = e.CreateUIToFP(e.threadOffsets(layout)[0], e.getFloatTy());
+  Regs results;
+  for (const Coordinates &offsets : layout.registerOffsets()) {
+    results.push_back(e.CreateFAdd(thread, llvm::ConstantFP::get(e.getFloatTy(), offsets[0])));
+    e.realOffsets[results.back()] = {thread, offsets[0]};
+  }
+  e.define(op, results);
+}
+
 } // namespace
 
 void lower(Emitter &e, ConstantOp op) { e.define(op, {e.constant(toScalar(op.getValue()))}); }
@@ -70,6 +87,8 @@ void lower(Emitter &e, BelowOp op) {
 void lower(Emitter &e, MapOp op) {
   DType operand = dtypeOf(op.getInputs().back());
   DType result = dtypeOf(op.getType());
+  if (isRealIota(op))
+    return lowerRealIota(e, op);
   if (op.getFn() == Fn::Cast)
     return e.define(op, emitCast(e, e[op.getInputs()[0]], operand, result));
   if (op.getFn() == Fn::Div && op.getFast() && operand == DType::F32 &&

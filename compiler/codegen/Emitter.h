@@ -106,6 +106,8 @@ public:
   Reg hasJoined = nullptr;
   /// Whether a multiply and an add may become one instruction.
   bool mayFuse = true;
+  /// The floats that are a thread's coordinate plus a constant.
+  llvm::DenseMap<Reg, std::pair<Reg, int64_t>> realOffsets;
   llvm::DenseMap<mlir::Operation *, Reg> tensorMaps;
   llvm::DenseMap<mlir::Value, RingCursors> cursors;
   /// Sets the source line of the instructions that follow.

@@ -45,10 +45,17 @@ struct Pieces {
 
   bool mayStraddle(AccessOp op, const Addressing &addressing, const Vector &vector) const {
     int64_t axis = contiguousAxis(op);
-    return ragged && !(addressing.isInterior(axis, vector.front()[axis]) &&
+    return ragged && width > 1 && !(addressing.isInterior(axis, vector.front()[axis]) &&
                        addressing.isInterior(axis, vector.back()[axis]));
   }
 };
+
+/// Whether an edge may run through the vector. It does in few threads, so the rest branch round it.
+Reg isCut(Emitter &e, AccessOp op, Addressing &addressing, const Vector &vector) {
+  Reg whole = e.both(addressing.inBounds(vector.front()), addressing.inBounds(vector.back()));
+  return e.both(e.CreateNot(whole),
+                e.less(e.i32(0), addressing.remaining(contiguousAxis(op), vector.front())));
+}
 
 /// Calls `emit` for each way that the access may need. Where few vectors can lie at an edge, those
 /// look after themselves. Otherwise a tile with a ragged edge moves single elements throughout.
@@ -103,23 +110,36 @@ void lower(Emitter &e, LoadOp op) {
       return e.both(reads,
                     masksAfter ? addressing.inBounds(offsets) : addressing.takesPart(offsets));
     };
+    auto padOf = [&](const Coordinates &offsets) {
+      return op.getPad() ? e.at(op.getPad(), offsets) : e.zero(type);
+    };
+    auto read = [&](ArrayRef<Coordinates> run, Reg guard) {
+      return e.load(Space::Global, addressing.address(run[0]), type, guard,
+                    llvm::map_to_vector(run, padOf));
+    };
+    auto isWhole = [&](const Vector &vector) {
+      return e.both(takesPart(vector[0]),
+                    takesPart(vector[pieces.mayStraddle(op, addressing, vector) ? pieces.width - 1 : 0]));
+    };
+    SmallVector<Vector> vectors = vectorsOf(op, pieces.width);
+    auto loaded = llvm::map_to_vector(vectors, [&](Vector &run) { return read(run, isWhole(run)); });
+
     Regs results(layout.registers());
-    for (const Vector &vector : vectorsOf(op, pieces.width)) {
-      Regs pads = llvm::map_to_vector<4>(vector, [&](const Coordinates &offsets) {
-        return op.getPad() ? e.at(op.getPad(), offsets) : e.zero(type);
-      });
-      bool mayStraddle = pieces.mayStraddle(op, addressing, vector);
-      Reg whole =
-          e.both(takesPart(vector[0]), mayStraddle ? takesPart(vector.back()) : e.getTrue());
-      Regs loaded = e.load(Space::Global, addressing.address(vector[0]), type, whole, pads);
-      for (auto [offsets, value, pad] : llvm::zip(vector, loaded, pads)) {
-        if (mayStraddle)
-          value = e.choose(whole, value,
-                           e.load(Space::Global, addressing.address(offsets), type,
-                                  e.both(e.CreateNot(whole), takesPart(offsets)), pad)[0]);
-        results[layout.registerAt(offsets)] =
-            masksAfter ? e.choose(addressing.mask(offsets), value, pad) : value;
+    for (auto [vector, values] : llvm::zip(vectors, loaded)) {
+      if (pieces.mayStraddle(op, addressing, vector)) {
+        auto singly = [&] {
+          Addressing edge = addressing;
+          Regs elements;
+          for (const Coordinates &at : vector)
+            elements.append(e.load(Space::Global, edge.address(at), type,
+                                   e.both(reads, masksAfter ? edge.inBounds(at) : edge.takesPart(at)), padOf(at)));
+          return e.pack(elements);
+        };
+        values = e.unpack(e.branch(isCut(e, op, addressing, vector), singly, [&] { return e.pack(values); }), type, pieces.width);
       }
+      for (auto [offsets, value] : llvm::zip(vector, values))
+        results[layout.registerAt(offsets)] =
+            masksAfter ? e.choose(addressing.mask(offsets), value, padOf(offsets)) : value;
     }
     return packs ? e.pack(results) : results;
   });
@@ -143,10 +163,12 @@ void lower(Emitter &e, StoreOp op) {
       for (const Coordinates &offsets :
            ArrayRef(vector).take_back(masksSome ? pieces.width - 1 : 0))
         whole = e.both(whole, addressing.mask(offsets));
-      if (mayStraddle || masksSome)
+      Reg singly = masksSome ? e.CreateNot(whole) : mayStraddle ? isCut(e, op, addressing, vector) : e.getFalse();
+      e.when(e.both(owner, singly), [&] {
+        Addressing edge = addressing;
         for (auto [offsets, value] : llvm::zip(vector, values))
-          e.store(space, addressing.address(offsets), value,
-                  e.both(e.both(owner, e.CreateNot(whole)), addressing.takesPart(offsets)));
+          e.store(space, edge.address(offsets), value, edge.takesPart(offsets));
+      });
       e.store(space, addressing.address(vector[0]), values, whole);
     }
     return Regs();

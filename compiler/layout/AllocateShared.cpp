@@ -50,10 +50,34 @@ public:
       bool unordered = isPrivate || isInProducer(op) || (staging && staging->staysInWarp);
       place(op, bytes, unordered ? Interval{0, INT64_MAX} : lifetime(op));
     }
+    for (auto [op, bytes] : requests)
+      if (loopDepth(op) > 0 && isAlone(op, bytes) && meetsBarrierBetweenTrips(op))
+        op->setAttr(freshAttribute, UnitAttr::get(op->getContext()));
     return top;
   }
 
 private:
+  bool isAlone(Operation *op, int64_t bytes) const {
+    int64_t begin = op->getAttrOfType<IntegerAttr>(offsetAttribute).getInt();
+    return llvm::count_if(placed, [&](const auto &entry) {
+             return entry.first.overlaps({begin, begin + bytes});
+           }) == 1;
+  }
+
+  /// Whether all threads meet at another op's barrier after their last read of this one's memory,
+  /// and before it runs again.
+  bool meetsBarrierBetweenTrips(Operation *op) {
+    if (Settings(op).cluster() > 1)
+      return false;
+    // A product reads until its wait, which the lifetime leaves out.
+    bool onlyBefore = isa<ToSharedOp>(op);
+    return llvm::any_of(*op->getBlock(), [&](Operation &other) {
+      std::optional<Staging> staging = stagingOf(&other);
+      return &other != op && scratchBytes(&other) > 0 && !(staging && staging->staysInWarp) &&
+             (!onlyBefore || other.isBeforeInBlock(op));
+    });
+  }
+
   Interval lifetime(Operation *op) {
     Interval time{times[op], times[op] + 1};
     SmallVector<Operation *> users;

@@ -7,6 +7,7 @@
 #include "compiler/analysis/Carried.h"
 #include "compiler/analysis/Slice.h"
 #include "compiler/layout/LayoutRules.h"
+#include "compiler/layout/Scratch.h"
 #include "compiler/schedule/InFlight.h"
 #include "compiler/target/Settings.h"
 
@@ -205,7 +206,7 @@ private:
       adaptOperands(version, layout);
     } else {
       version = ConvertOp::create(builder, value.getLoc(), type, value);
-      remark(version) << "layout conversion through shared memory, from [" << layoutOf(value).str()
+      remark(version) << "layout conversion " << (stagingOf(version) ? "through shared memory" : "by shuffles") << ", from [" << layoutOf(value).str()
                       << "] to [" << layout.str() << "]";
     }
     return versions[{value, type}] = version->getResult(0);

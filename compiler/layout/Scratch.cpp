@@ -95,9 +95,18 @@ FoldScratch planFold(Operation *op) {
 
 } // namespace
 
+bool joinsPairsInQuads(ConvertOp op) {
+  const Layout &from = layoutOf(op.getSource());
+  if (byteWidth(dtypeOf(op)) != 1 || !isAccumulatorShaped(from) || from.digits(1).size() != 3)
+    return false;
+  Digit rest = from.digits(1)[2];
+  return rest.level == Level::Register && rest.size % 2 == 0 &&
+         layoutOf(op) == from.withDigits(1, {{Level::Register, 4}, {Level::Lane, 4}, {Level::Register, rest.size / 2}});
+}
+
 std::optional<Staging> stagingOf(Operation *op) {
   if (auto convert = dyn_cast<ConvertOp>(op))
-    return stageConversion(convert);
+    return joinsPairsInQuads(convert) ? std::nullopt : std::optional(stageConversion(convert));
   if (isa<ConcatOp>(op))
     return stage(op->getResult(0).getType(), /*padRows=*/true);
   if (auto extract = dyn_cast<ExtractOp>(op))
@@ -130,7 +139,7 @@ int64_t exchangeBytes(const Layout &layout, DType type) {
 
 std::optional<Mailbox> mailboxOf(Operation *op) {
   FoldScratch scratch = planFold(op);
-  if (scratch.received.size() != 1 || !op->hasAttr(freshAttribute) ||
+  if (scratch.received.size() != 1 || !op->hasAttr(freshAttribute) || loopDepth(op) > 0 ||
       llvm::any_of(op->getResultTypes(), [](Type type) { return byteWidth(dtypeOf(type)) < 4; }))
     return std::nullopt;
   return Mailbox{scratch.bytes, scratch.received[0]};

@@ -19,6 +19,10 @@ struct Staging {
 /// extract, or an access whose result one thread must hand to the others.
 std::optional<Staging> stagingOf(mlir::Operation *op);
 
+/// Whether it makes a left operand of an accumulator's bytes, which only trades them among four
+/// neighbouring lanes and needs no memory.
+bool joinsPairsInQuads(ConvertOp op);
+
 /// The digit of the axis that a fold takes next. Order matters unless it is `commutative`; then the
 /// cheapest goes first, since each leaves less to do for the others.
 int nextFoldDigit(const Layout &layout, int axis, bool commutative);

@@ -49,8 +49,10 @@ bool widen(LoadOp load, ScalarFacts &facts) {
   }
   auto loadFrom = [&](uint64_t distance) -> Value {
     start = builder.map(Fn::Add, {base, builder.index(distance)});
-    return LoadOp::create(builder, load.getType(), load.getSource(), indices, Value(),
+    auto part = LoadOp::create(builder, load.getType(), load.getSource(), indices, Value(),
                           load.getPad());
+    part->setDiscardableAttrs(load->getDiscardableAttrDictionary());
+    return part;
   };
   Value low = loadFrom(offset);
   Value high = loadFrom(offset + vector);

@@ -1,5 +1,6 @@
 // Numbers the grid's points in the order that they should run, and gives them to blocks.
 #include "compiler/Passes.h"
+#include "compiler/analysis/AccessFacts.h"
 #include "compiler/analysis/Carried.h"
 #include "compiler/analysis/Slice.h"
 #include "compiler/schedule/InFlight.h"
@@ -18,8 +19,6 @@ constexpr int64_t defaultGroup = 16;
 /// Points that share a thread block when each needs only a warp.
 constexpr int64_t teamsOfOneWarp = 4;
 
-DType counterType(KernelOp kernel) { return kernel.getNarrow() ? DType::U32 : DType::U64; }
-
 /// For each grid axis, whether the values depend on its index.
 SmallVector<bool> dependence(GridOp grid, ValueRange values) {
   Slice slice;
@@ -29,9 +28,24 @@ SmallVector<bool> dependence(GridOp grid, ValueRange values) {
                              [&](Value index) { return slice.contains(index); });
 }
 
+/// An index of the grid is below its extent, which is hard to see once it comes from a division.
+void notePositionsInside(GridOp grid) {
+  grid.walk([&](AccessOp access) {
+    if (!tensorOf(access))
+      return;
+    int64_t axes = 0;
+    for (auto [axis, index, extent] :
+         llvm::enumerate(access.getAxisIndices(), tensorOf(access).getExtents()))
+      for (auto [own, end] : llvm::zip(grid.getBody()->getArguments(), grid.getExtents()))
+        axes |= int64_t{!index.isSpan() && index.index == own && extent == end} << axis;
+    if (axes)
+      access->setAttr(insideAttribute, Builder(access).getI64IntegerAttr(axes));
+  });
+}
+
 struct Order {
   bool hasRings = false;
-  /// Whether a loop runs longer at some points than at others.
+  /// Whether a loop's length varies along an axis other than the last.
   bool uneven = false;
   /// The axes along which a loop's end moves. Their last points are taken to be the heaviest.
   SmallVector<bool> reversed;
@@ -63,7 +77,7 @@ Order examine(GridOp grid) {
     order.streamChanges |= axes.back() && !isPrivate;
     order.streamRepeats |= !axes.back();
   });
-  order.uneven = llvm::is_contained(dependence(grid, bounds), true);
+  order.uneven = rank && llvm::is_contained(ArrayRef(dependence(grid, bounds)).drop_back(), true);
   order.reversed = dependence(grid, ends);
   return order;
 }
@@ -98,32 +112,36 @@ SmallVector<Value> indicesOf(TileBuilder &builder, Value point, ArrayRef<Value> 
   return indices;
 }
 
-/// A persistent block's loop. It gives the number of each point that the block runs. With
-/// `inPairs`, those are two neighbours at a time.
-Value loopOverPoints(TileBuilder &builder, BlockIndexOp block, Value total, bool inPairs) {
+/// A persistent block's loop. It gives the number of each point that the block runs.
+Value loopOverPoints(TileBuilder &builder, BlockIndexOp block, Value total) {
+  auto loop = scf::ForOp::create(builder, block.getIndex(), total, block.getCount());
+  builder.setInsertionPointToStart(loop.getBody());
+  return loop.getInductionVar();
+}
+
+/// The same, with two neighbouring points at a time, until there is at most one left for each block.
+Value loopOverPairs(TileBuilder &builder, BlockIndexOp block, Value total, DType counter) {
   auto apply = [&](Fn fn, Value left, Value right) { return builder.map(fn, {left, right}); };
+  auto divide = [&](Value left, Value right) {
+    return builder.convert(
+        apply(Fn::FloorDiv, builder.convert(left, counter), builder.convert(right, counter)), DType::I64);
+  };
   Value own = block.getIndex();
   Value count = block.getCount();
-  Value two = builder.index(2);
-  Value end = total;
-  if (inPairs) {
-    Value perRound = apply(Fn::Mul, count, two);
-    Value left = apply(Fn::Sub, apply(Fn::Mod, total, perRound), apply(Fn::Mul, own, two));
-    Value trips = apply(Fn::Add, apply(Fn::Mul, apply(Fn::FloorDiv, total, perRound), two),
-                        apply(Fn::Min, apply(Fn::Max, left, builder.index(0)), two));
-    end = apply(Fn::Mul, trips, count);
-  }
-  auto loop = scf::ForOp::create(builder, own, end, count);
-  builder.setInsertionPointToStart(loop.getBody());
-  Value plain = loop.getInductionVar();
-  if (!inPairs)
-    return plain;
-  DType counter = counterType(block->getParentOfType<KernelOp>());
-  Value trip =
-      apply(Fn::FloorDiv, builder.convert(plain, counter), builder.convert(count, counter));
-  Value isSecond = apply(Fn::And, builder.convert(trip, DType::I64), builder.index(1));
-  Value back = apply(Fn::Mul, isSecond, apply(Fn::Sub, count, builder.index(1)));
-  return apply(Fn::Sub, apply(Fn::Add, plain, own), back);
+  Value one = builder.index(1);
+  Value rounds = apply(Fn::Add, divide(apply(Fn::Sub, total, one), count), one);
+  Value isEven = apply(Fn::Eq, apply(Fn::And, rounds, one), builder.index(0));
+  Value pairedRounds = apply(Fn::And, rounds, builder.index(-2));
+  // Of the last two rounds, the block has both of its points, or one, or none.
+  Value before = apply(Fn::Mul, apply(Fn::Sub, rounds, builder.index(2)), count);
+  Value left = apply(Fn::Sub, apply(Fn::Sub, total, before), apply(Fn::Add, own, own));
+  Value evenEnd = apply(Fn::Add, before, apply(Fn::Mul, apply(Fn::Min, apply(Fn::Max, left, builder.index(0)), builder.index(2)), count));
+
+  Value plain = loopOverPoints(builder, block, builder.map(Fn::Select, {isEven, evenEnd, total}));
+  Value round = divide(plain, count);
+  Value back = apply(Fn::Mul, apply(Fn::And, round, one), apply(Fn::Sub, count, one));
+  return builder.map(Fn::Select, {apply(Fn::Lt, round, pairedRounds),
+                                  apply(Fn::Sub, apply(Fn::Add, plain, own), back), plain});
 }
 
 } // namespace
@@ -131,6 +149,7 @@ Value loopOverPoints(TileBuilder &builder, BlockIndexOp block, Value total, bool
 LogicalResult flattenGrid(KernelOp kernel) {
   Settings settings(kernel);
   GridOp grid = gridOf(kernel);
+  notePositionsInside(grid);
   Order order = examine(grid);
   size_t rank = grid.getExtents().size();
 
@@ -139,8 +158,8 @@ LogicalResult flattenGrid(KernelOp kernel) {
     settings.setKnob("multicast", 0);
   if (pairing && !settings.decide("multicast", 0, {1}))
     pairing.reset();
-  // A persistent block loads its next point's operands during this one's epilogue. Where points
-  // differ in weight, the hardware's dealing of blocks balances them better.
+  // A persistent block loads its next point's operands during this one's epilogue. Where whole rows
+  // of points differ in weight, the hardware's dealing of blocks balances them better.
   bool persistent = order.hasRings ? settings.decide("persistent", !order.uneven, {order.uneven})
                                    : settings.decide("persistent", 0, {});
   int64_t group = order.streamChanges && order.streamRepeats
@@ -158,7 +177,7 @@ LogicalResult flattenGrid(KernelOp kernel) {
   }
 
   TileBuilder builder(grid);
-  DType counter = counterType(kernel);
+  DType counter = kernel.getNarrow() ? DType::U32 : DType::U64;
   SmallVector<Value> extents;
   Value total = builder.index(1);
   for (auto [axis, given] : llvm::enumerate(grid.getExtents())) {
@@ -174,7 +193,7 @@ LogicalResult flattenGrid(KernelOp kernel) {
   bool folds = persistent && rank && order.reversed.back();
   // The launch counts points, not pairs of them, and so may have too few clusters for an odd axis.
   if (persistent || pairing) {
-    point = loopOverPoints(builder, block, total, folds);
+    point = folds ? loopOverPairs(builder, block, total, counter) : loopOverPoints(builder, block, total);
   } else if (settings.teams() > 1) {
     auto inside = scf::IfOp::create(builder, builder.map(Fn::Lt, {point, total}));
     builder.setInsertionPointToStart(inside.thenBlock());
