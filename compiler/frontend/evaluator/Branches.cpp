@@ -34,8 +34,15 @@ public:
         loose(splits && !context.host) {}
 
   Value run(llvm::function_ref<Value()> onTrue, llvm::function_ref<Value()> onFalse) {
-    runSide(sides[0], onTrue);
-    runSide(sides[1], onFalse);
+    try {
+      runSide(sides[0], onTrue);
+      runSide(sides[1], onFalse);
+    } catch (const Split &) {
+      // From the outside in, the variants of a host's two sides add up and do not multiply.
+      if (splits && context.host)
+        context.split(condition);
+      throw;
+    }
     for (Side &live : sides) {
       if (live.failed || !sides[&live == sides].skipped)
         continue;

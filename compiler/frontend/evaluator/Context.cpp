@@ -128,6 +128,11 @@ ConditionKey Context::keyOf(const Value &condition) const {
 std::optional<bool> Context::assumed(const Value &condition) const {
   if (!condition.undecided() || (mode == Mode::Launch && !host))
     return condition.decided();
+  // A split on `not c` is one on `c`, or half of the variants that test both could never occur.
+  if (const Term *inner = condition.term->negated()) {
+    std::optional<bool> opposite = assumed(Value::ofTerm(inner));
+    return opposite ? std::optional(!*opposite) : std::nullopt;
+  }
   auto found = assumptions.find(keyOf(condition));
   return found == assumptions.end() ? std::nullopt : std::optional(found->second);
 }
@@ -140,7 +145,11 @@ bool Context::canSplit(const Value &condition) const {
   return variantCount < limits::hostVariants && HostBuilder::isOfHeader(condition.term);
 }
 
-void Context::split(const Value &condition) const { throw Split{keyOf(condition), condition.term}; }
+void Context::split(const Value &condition) const {
+  if (const Term *inner = condition.term->negated())
+    split(Value::ofTerm(inner));
+  throw Split{keyOf(condition), condition.term};
+}
 
 bool Context::decide(const Value &condition) {
   if (condition.constant())

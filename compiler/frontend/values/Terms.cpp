@@ -105,6 +105,10 @@ const Term *Term::bare() const {
   return wraps ? operands[0] : this;
 }
 
+const Term *Term::negated() const {
+  return kind == Kind::Apply && fn == Fn::Not ? operands[0] : nullptr;
+}
+
 std::string Term::str() const {
   constexpr int largestShown = 24;
   if (kind == Kind::Constant)
@@ -244,6 +248,8 @@ const Term *Terms::apply(Fn fn, TypeSet type, llvm::ArrayRef<const Term *> opera
       values.push_back(operand->value);
   if (values.size() == operands.size() && type.known())
     return constant(tile::apply(fn, *type.known(), values), stage);
+  if (const Term *twice = fn == Fn::Not ? operands[0]->negated() : nullptr)
+    return atStage(twice, stage);
   if (std::optional<size_t> same = unchangedOperand(fn, operands))
     return atStage(operands[*same], stage);
   return intern({Term::Kind::Apply, stage, fn, type, {}, {}, {operands.begin(), operands.end()}});

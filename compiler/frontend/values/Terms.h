@@ -51,6 +51,8 @@ struct Term {
   std::optional<int64_t> integer() const;
   /// Without the wrappers that only change the stage.
   const Term *bare() const;
+  /// The `c` of `not c`, or null.
+  const Term *negated() const;
   std::string str() const;
   Expr toExpr() const;
   /// Its value, if `names` holds every name in it.

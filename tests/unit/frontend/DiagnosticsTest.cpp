@@ -94,6 +94,12 @@ TEST(Diagnostics, ADeadSideOfAHostEarnsAWarningToo) {
               HasSubstr("error: unknown name 'qqq'"));
 }
 
+TEST(Diagnostics, NoWarningComesFromConstantsThatContradictEachOther) {
+  EXPECT_EQ(check("kernel put(v: i8) {}\nhost h(const c: bool) {\n"
+                  "put((if c { 200 } else { 1 }) - (if not c { 1 } else { 200 })) }"),
+            "");
+}
+
 TEST(Diagnostics, NamesInAFunctionThatNothingCalls) {
   EXPECT_THAT(check("fn outer(a) { return inner(a) }\nfn inner(value) { return valeu }"),
               StartsWith("test.tile:2:26: error: unknown name 'valeu'; did you mean 'value'?"));
