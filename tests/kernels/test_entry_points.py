@@ -140,13 +140,14 @@ def test_the_sides_of_a_fixed_condition_in_a_host_need_not_agree(device):
     source = """
     kernel put(a: U[N], out y: f64[], s: f64) { y[] = f64(a[0]) + N + s }
     host h(x: T[N], out y: f64[], const part: i64 = 0) {
+      let count = N * N * N * N * N
       let Wide = if T == f64 { f64 } else { f16 }
-      let view = if part == 1 { x[:, new] } else { scratch(Wide, [N], fill=0.1) }
+      let view = if part == 1 { x[:, new] } else { scratch(Wide, [count], fill=0.1) }
       if part == 1 { put(view[0], y, 0) } else { put(view, y, (0.5, 0, 0.1, 0)[part]) }
     }"""
     x = array("f64", [7, 8])
-    assert device.run(source, "h", x=x) == 0.1 + 2 + 0.5
-    assert device.run(source, "h", x=x.astype(np.int8), part=2) == float(np.float16(0.1)) + 2 + 0.1
+    assert device.run(source, "h", x=x) == 0.1 + 32 + 0.5
+    assert device.run(source, "h", x=x.astype(np.int8), part=2) == float(np.float16(0.1)) + 32 + 0.1
     assert device.run(source, "h", x=x, part=1) == 7 + 1
 
 

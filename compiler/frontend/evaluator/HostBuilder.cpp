@@ -58,8 +58,8 @@ HostStatement &HostBuilder::add(HostStatement::Kind kind) {
 }
 
 std::string_view HostBuilder::uniqueName(std::string_view hint) {
-  return names.emplace_back(std::string(hint.substr(0, hint.find('#'))) + "#" +
-                            std::to_string(names.size()));
+  return context.terms.keep(std::string(hint.substr(0, hint.find('#'))) + "#" +
+                            std::to_string(nameCount++));
 }
 
 Value HostBuilder::name(std::string_view hint, const Value &scalar) {

@@ -45,7 +45,7 @@ private:
   std::vector<HostStatement> *body;
   /// For each `if` around the current statement, what is true when its side is not taken.
   std::vector<Value> path;
-  std::deque<std::string> names;
+  int nameCount = 0;
 };
 
 } // namespace tile::frontend

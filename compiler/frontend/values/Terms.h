@@ -73,6 +73,9 @@ public:
   /// `left - right` as an i64, with all that cancels taken out: `(i + 1) * B - i * B` is `B`.
   const Term *difference(const Term *left, const Term *right);
 
+  /// A copy of a name that is in no source text, which lasts as long as the terms that use it.
+  std::string_view keep(std::string name) { return *madeNames.insert(std::move(name)).first; }
+
   /// Adds the names that `term` depends on, but for those that an earlier call has added.
   void collectNames(const Term *term, std::set<std::string_view> &names);
   /// Adds all the names of a term that is small as a tree.
@@ -89,6 +92,7 @@ private:
   std::deque<Term> storage;
   std::map<Key, const Term *> interned;
   std::vector<bool> collected;
+  std::set<std::string> madeNames;
 };
 
 Stage latestStage(llvm::ArrayRef<const Term *> terms);
