@@ -14,6 +14,7 @@ SECONDS_FOR_A_STEP = 120
 def serve(connection, options):
     import library  # noqa: F401 (adds its cases)
     import torch
+    import torch._inductor.compile_fx  # Slow, so all workers had better import it at once.
     from cases import CASES
     from measure import measure, prepare
 

@@ -54,7 +54,7 @@ struct Specialization {
 /// The compiler's own tuning parameters, by name. One that is left out takes its default.
 using Knobs = std::map<std::string, int64_t>;
 constexpr std::string_view knobNames[] = {"warps",   "multicast",  "prefetch", "resident", "stages",
-                                          "cluster", "persistent", "group",    "overlap",  "batch"};
+                                          "cluster", "persistent", "group",    "turns", "overlap",  "batch"};
 
 enum class Emit : uint8_t { Tile, Llvm, Ptx };
 

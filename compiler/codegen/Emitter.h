@@ -87,6 +87,9 @@ public:
   /// For all threads of the role, in this block or in the whole cluster.
   void barrier(bool everyBlock = false);
   void syncWarp() { ptx("bar.warp.sync 0xffffffff;"); }
+  /// An instruction in a basic block of its own. Within a block, ptxas moves a wait in front of the
+  /// very work that should hide it, and arithmetic across any barrier.
+  void apart(const llvm::Twine &text, llvm::ArrayRef<Reg> inputs = {});
   /// True in one lane of the warp, always the same.
   Reg elect();
   /// Makes ordinary writes to shared memory visible to the copy engine and to wgmma.

@@ -28,9 +28,14 @@ bool needsAllWarps(Region &producer) {
 
 Reg groupOf(Emitter &e) { return e.quotient(e.role.warp, warpsPerGroup); }
 
-void meet(Emitter &e, const char *how, Reg group, Reg guard = nullptr) {
-  e.ptx(formatv("bar.{0} $0, {1};", how, 2 * warpsPerGroup * warpSize),
-        e.add(group, firstTurnBarrier), guard);
+std::string meeting(const char *how) {
+  return formatv("bar.{0} $0, {1};", how, 2 * warpsPerGroup * warpSize);
+}
+
+/// Arithmetic that takes turns must stay on its side of the barrier.
+void meet(Emitter &e, const char *how, Reg group, bool atProduct) {
+  Reg barrier = e.add(group, firstTurnBarrier);
+  atProduct ? e.ptx(meeting(how), barrier) : e.apart(meeting(how), barrier);
 }
 
 /// The last group gives the first its first turn, and the first takes back the one that is left.
@@ -40,9 +45,9 @@ void lowerConsumer(Emitter &e, Region &consumer) {
   auto isGroup = [&](int64_t group) {
     return takesTurns ? e.CreateICmpEQ(groupOf(e), e.i32(group)) : e.getFalse();
   };
-  meet(e, "arrive", e.i32(0), isGroup(e.role.warps / warpsPerGroup - 1));
+  e.ptx(meeting("arrive"), e.i32(firstTurnBarrier), isGroup(e.role.warps / warpsPerGroup - 1));
   lowerBlock(e, consumer.front());
-  meet(e, "sync", e.i32(0), isGroup(0));
+  e.ptx(meeting("sync"), e.i32(firstTurnBarrier), isGroup(0));
 }
 
 } // namespace
@@ -75,7 +80,8 @@ void lower(Emitter &e, RolesOp op) {
       e.ptx("cp.async.wait_all;");
     return Regs();
   };
-  e.branch(e.less(warp, e.i32(warps)), consumer, producer);
+  // All else waits for the producer, so its code comes first, where the instruction cache has it.
+  e.branch(e.less(e.i32(warps - 1), warp), producer, consumer);
 }
 
 void lower(Emitter &e, BlockIndexOp op) {
@@ -88,10 +94,13 @@ void lower(Emitter &e, BlockIndexOp op) {
   e.define(op.getCount(), {e.CreateZExt(read("nctaid"), e.getInt64Ty())});
 }
 
-void lower(Emitter &e, TurnWaitOp) { meet(e, "sync", groupOf(e)); }
+void lower(Emitter &e, TurnWaitOp op) {
+  meet(e, "sync", groupOf(e), isa<MmaStartOp>(op->getNextNode()));
+}
 
-void lower(Emitter &e, TurnPassOp) {
-  meet(e, "arrive", e.remainder(e.add(groupOf(e), 1), e.role.warps / warpsPerGroup));
+void lower(Emitter &e, TurnPassOp op) {
+  meet(e, "arrive", e.remainder(e.add(groupOf(e), 1), e.role.warps / warpsPerGroup),
+       isa<MmaStartOp>(op->getPrevNode()));
 }
 
 void lower(Emitter &e, BarrierOp) { e.barrier(/*everyBlock=*/true); }

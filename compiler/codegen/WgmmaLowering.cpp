@@ -62,14 +62,6 @@ Regs waitFor(Emitter &e, int64_t pending, ArrayRef<Reg> values) {
                values);
 }
 
-/// ptxas moves a wait as far up its basic block as it can, in front of the very work that should
-/// hide it. A loop that never repeats ends the block: the grid has one axis, but ptxas cannot know.
-void endBasicBlock(Emitter &e) {
-  e.ptx(
-      "{\n.reg .pred never;\n.reg .b32 height;\nmov.u32 height, %nctaid.y;\n"
-      "setp.eq.u32 never, height, 2;\nagain:\nbar.warp.sync 0xffffffff;\n@never bra.uni again;\n}");
-}
-
 class Wgmma {
 public:
   Wgmma(Emitter &e, MmaStartOp op)
@@ -180,7 +172,7 @@ Regs startWgmma(Emitter &e, MmaStartOp op) {
 void lower(Emitter &e, MmaWaitOp op) {
   if (op.getNumResults() > 0 && op->getPrevNode()->getNumResults() > 0 &&
       !isa<MmaStartOp, scf::ForOp>(op->getPrevNode()))
-    endBasicBlock(e);
+    e.apart("bar.warp.sync 0xffffffff;");
   Regs values;
   for (Value value : op.getValues())
     values.append(e[value]);

@@ -1,6 +1,6 @@
-// Warp groups that start their products at the same time also do their element-wise work at the
-// same time, and the tensor cores then idle. Made to start them in turn, each group computes while
-// another's products run.
+// Warp groups that start their products at the same time also take their exponentials at the same
+// time, and each unit then idles while the other works. Made to use one of the two in turn, the
+// groups fall out of step.
 #include "compiler/Passes.h"
 #include "compiler/analysis/Carried.h"
 #include "compiler/layout/Scratch.h"
@@ -11,39 +11,90 @@ using namespace mlir;
 namespace tile {
 namespace {
 
-/// The first start of the products that a rotated trip has in flight at this wait.
-Operation *firstStartBefore(MmaWaitOp wait) {
-  Operation *first = nullptr;
+/// The values of the `turns` knob.
+enum Turns : uint8_t { None, AtProducts, AtExponentials };
+
+/// Each thread's exponentials must take long enough to pay for two barriers.
+constexpr int64_t fewestExponentials = 32;
+
+/// A turn is held from before one op until before another.
+struct Section {
+  Operation *begin;
+  Operation *end;
+};
+
+/// A group that met a barrier while it had the turn would wait for one that waits for the turn.
+bool mayBlock(Operation *op) {
+  return isControlFlow(op) || isa<BarrierOp>(op) || scratchBytes(op) > 0;
+}
+
+/// The starts of the products that a rotated trip has in flight at this wait.
+std::optional<Section> startsBefore(MmaWaitOp wait) {
+  if (wait.getPending() == 0 || wait.getNumResults() == 0)
+    return std::nullopt;
+  Section section{nullptr, wait};
   bool blocked = false;
   for (Operation *op = wait->getPrevNode(); op; op = op->getPrevNode()) {
-    // A group that met a barrier while it had the turn would wait for one that waits for the turn.
-    blocked |= isControlFlow(op) || isa<BarrierOp>(op) || scratchBytes(op) > 0;
+    blocked |= mayBlock(op);
     if (isa<MmaStartOp>(op) && blocked)
-      return nullptr;
+      return std::nullopt;
     if (isa<MmaStartOp>(op))
-      first = op;
+      section.begin = op;
   }
-  return first;
+  return section.begin ? std::optional(section) : std::nullopt;
+}
+
+/// A loop's first large exponential, and the arithmetic behind it, which fills the gaps.
+std::optional<Section> exponentialsOf(scf::ForOp loop, bool narrow) {
+  if (loop.getOps<MmaWaitOp>().empty() || isPointLoop(loop) ||
+      llvm::any_of(*loop.getBody(), [](Operation &op) { return scratchBytes(&op) > 0; }))
+    return std::nullopt;
+  for (MapOp op : loop.getOps<MapOp>()) {
+    if ((op.getFn() != Fn::Exp && op.getFn() != Fn::Exp2) ||
+        layoutOf(op).registers() < fewestExponentials)
+      continue;
+    Section section{op, op->getNextNode()};
+    if (op->getPrevNode() == op.getInputs()[0].getDefiningOp<MapOp>())
+      section.begin = op->getPrevNode();
+    while (!narrow && isa<ConstantOp, MapOp, ReshapeOp, BroadcastOp, ReduceOp>(section.end))
+      section.end = section.end->getNextNode();
+    return section;
+  }
+  return std::nullopt;
 }
 
 } // namespace
 
 LogicalResult takeTurns(KernelOp kernel) {
   Settings settings(kernel);
-  if (settings.knob("overlap") != 2 || settings.warps() <= warpsPerGroup ||
-      settings.producerWarps() == 0)
+  if (settings.warps() <= warpsPerGroup || settings.warps() % warpsPerGroup != 0 || settings.producerWarps() == 0)
     return success();
-  kernel.walk([](MmaWaitOp wait) {
-    bool isRotated = wait.getPending() > 0 && wait.getNumResults() > 0;
-    Operation *first = isRotated ? firstStartBefore(wait) : nullptr;
-    if (!first)
-      return;
-    OpBuilder builder(first);
-    TurnWaitOp::create(builder, first->getLoc());
-    builder.setInsertionPoint(wait);
-    TurnPassOp::create(builder, wait.getLoc());
-    remark(first) << "the warp groups take turns at the tensor cores";
+  std::array<SmallVector<Section>, 4> sections;
+  kernel.walk([&](Operation *op) {
+    if (auto wait = dyn_cast<MmaWaitOp>(op))
+      if (std::optional<Section> section = startsBefore(wait))
+        sections[AtProducts].push_back(*section);
+    if (auto loop = dyn_cast<scf::ForOp>(op))
+      for (int narrow : {0, 1})
+      if (std::optional<Section> section = exponentialsOf(loop, narrow))
+        sections[AtExponentials + narrow].push_back(*section);
   });
+  SmallVector<int64_t> possible;
+  for (int64_t kind : {1, 2, 3})
+    if (!sections[kind].empty())
+      possible.push_back(kind);
+  if (possible.empty())
+    return success();
+  possible.push_back(None);
+  int64_t chosen = settings.decide("turns", possible.front(), possible);
+  for (auto [begin, end] : sections[chosen]) {
+    OpBuilder builder(begin);
+    TurnWaitOp::create(builder, begin->getLoc());
+    builder.setInsertionPoint(end);
+    TurnPassOp::create(builder, end->getLoc());
+    remark(begin) << "the warp groups take turns at the "
+                  << (chosen == AtProducts ? "tensor cores" : "exponentials");
+  }
   return success();
 }
 

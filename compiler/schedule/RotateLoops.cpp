@@ -221,7 +221,7 @@ LogicalResult rotateLoops(KernelOp kernel) {
       continue;
     if (!fitsRegisters(*split))
       remark(split->product) << "does not overlap the next trip, for want of registers";
-    else if (settings.decide("overlap", 2, {1, 0}) > 0)
+    else if (settings.decide("overlap", 1, {0}))
       Rotator(loop, *split).run();
   }
   return success();

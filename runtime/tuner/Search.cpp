@@ -22,7 +22,7 @@ constexpr double finalistMargin = 1.1;
 constexpr size_t maxFinalists = 5;
 constexpr size_t finalRuns = 15;
 /// The default stays unless it is beaten by more than noise.
-constexpr double defaultMargin = 1.01;
+constexpr double defaultMargin = 1.003;
 
 struct Entrant {
   Contender contender;
