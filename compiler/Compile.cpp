@@ -12,24 +12,6 @@ using namespace mlir;
 namespace tile {
 namespace {
 
-struct KnobRange {
-  std::string_view name;
-  int64_t least;
-  int64_t most;
-};
-
-constexpr KnobRange knobRanges[] = {{"warps", 1, maxThreadsPerBlock / warpSize},
-                                    {"stages", 1, 64},
-                                    {"cluster", 1, maxClusterSize},
-                                    {"persistent", 0, 1},
-                                    {"group", 1, 1024},
-                                    {"overlap", 0, 1}, {"turns", 0, 3},
-                                    {"multicast", 0, 1},
-                                    {"prefetch", 0, 64},
-                                    {"batch", 1, 1024},
-                                    {"resident", 0, 32}};
-static_assert(std::size(knobRanges) == std::size(knobNames));
-
 LogicalResult runPasses(KernelOp kernel) {
 #define TILE_RUN_PASS(function, name, summary)                                                     \
   if (failed(function(kernel)))                                                                    \

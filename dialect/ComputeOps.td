@@ -35,18 +35,23 @@ def Tile_BelowOp : Tile_Op<"below", [Pure]> {
   let summary = "a mask that is linear in the coordinates";
   let description = [{
     True where the coordinates, each times its weight, add up to less than `bound`. It stands for
-    comparisons of index tiles, and costs one comparison with a constant for each element.
+    comparisons of index tiles, and costs one comparison with a constant for each element. With
+    `just`, they must add up to exactly one less.
 
     ```mlir
     %causal = tile.below [-1, 1], %bound : tensor<128x128xi1>
     ```
   }];
-  let arguments = (ins DenseI64ArrayAttr:$weights, I64:$bound);
+  let arguments = (ins DenseI64ArrayAttr:$weights, I64:$bound, UnitAttr:$just);
   let results = (outs Tile_Tile:$result);
-  let assemblyFormat = "$weights `,` $bound attr-dict `:` type($result)";
+  let assemblyFormat = "(`just` $just^)? $weights `,` $bound attr-dict `:` type($result)";
   let extraClassDeclaration = [{
     /// The least and the greatest sum over the tile.
     std::pair<int64_t, int64_t> getSumRange();
+    /// A bound beyond these gives the same mask as they do.
+    std::pair<int64_t, int64_t> getBoundRange() {
+      return {getSumRange().first, getSumRange().second + 2};
+    }
   }];
   let hasVerifier = 1;
 }

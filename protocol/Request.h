@@ -53,8 +53,17 @@ struct Specialization {
 
 /// The compiler's own tuning parameters, by name. One that is left out takes its default.
 using Knobs = std::map<std::string, int64_t>;
-constexpr std::string_view knobNames[] = {"warps",   "multicast",  "prefetch", "resident", "stages",
-                                          "cluster", "persistent", "group",    "turns", "overlap",  "batch"};
+
+struct KnobRange {
+  std::string_view name;
+  int64_t least;
+  int64_t most;
+};
+/// In the order in which the tuner tries their alternatives.
+constexpr KnobRange knobRanges[] = {{"warps", 1, 32},     {"multicast", 0, 1}, {"prefetch", 0, 64},
+                                    {"resident", 0, 32},  {"stages", 1, 64},   {"cluster", 1, 8},
+                                    {"persistent", 0, 1}, {"group", 1, 1024},  {"turns", 0, 2},
+                                    {"overlap", 0, 1},    {"batch", 1, 1024}};
 
 enum class Emit : uint8_t { Tile, Llvm, Ptx };
 

@@ -62,7 +62,9 @@ def variant(device, name, batch, heads, length, depth):
     flex = compiled(flex_attention)
     calls = [(q, k, v, change)]
     # FlexAttention cannot index a matrix of 2^31 elements, so it gets a few heads at a time.
-    if any(getattr(option, "ndim", 0) == 4 and option.numel() >= 2**31 for option in options.values()):
+    if any(
+        getattr(option, "ndim", 0) == 4 and option.numel() >= 2**31 for option in options.values()
+    ):
         some = (2**31 - 1) // length**2 // 16 * 16
         pieces = (t.view(-1, 1, some, *t.shape[2:]) for t in (q, k, v, options[name]))
         calls = [(*qkv, change_by(name, matrix)) for *qkv, matrix in zip(*pieces, strict=True)]

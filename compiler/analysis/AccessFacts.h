@@ -9,7 +9,8 @@ namespace tile {
 bool isUnchanging(TensorOp tensor);
 bool mayAlias(TensorOp left, TensorOp right);
 
-/// On an access: a bit for each axis whose index is a position that is known to be inside the tensor.
+/// On an access: a bit for each axis whose index is a position that is known to be inside the
+/// tensor.
 constexpr llvm::StringLiteral insideAttribute = "inside";
 
 /// Whether every axis of the tile is a span, so that its elements lie at different positions.

@@ -128,6 +128,17 @@ ScalarFacts::Facts ScalarFacts::deriveMap(MapOp op, int depth) {
   }
 }
 
+std::pair<Value, uint64_t> withoutConstants(Value value) {
+  uint64_t sum = 0;
+  for (MapOp op; (op = value.getDefiningOp<MapOp>()); value = op.getInputs()[0]) {
+    std::optional<int64_t> term = constantIntOf(op.getInputs().back());
+    if (!term || (op.getFn() != Fn::Add && op.getFn() != Fn::Sub))
+      break;
+    sum += op.getFn() == Fn::Add ? *term : -static_cast<uint64_t>(*term);
+  }
+  return {value, sum};
+}
+
 bool isPositive(Value value) {
   if (std::optional<Scalar> constant = constantOf(value))
     return constant->asDouble() > 0;

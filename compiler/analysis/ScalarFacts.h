@@ -36,6 +36,9 @@ private:
   llvm::DenseMap<mlir::Value, Facts> known;
 };
 
+/// An integer as the sum of another and a constant, which may wrap.
+std::pair<mlir::Value, uint64_t> withoutConstants(mlir::Value value);
+
 /// Whether a scalar is above zero, by its constant value or by a `require`.
 bool isPositive(mlir::Value value);
 

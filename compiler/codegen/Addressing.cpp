@@ -32,7 +32,7 @@ Addressing::Addressing(Emitter &e, AccessOp op, const Indexed &source, const Lay
       addSpan(index, extent, stride);
     } else if (!index.isGather()) {
       if (!inside || !(inside.getInt() >> axis & 1))
-      positionsInside = e.both(positionsInside, e.CreateICmpULT(e.scalar(index.index), extent));
+        positionsInside = e.both(positionsInside, e.CreateICmpULT(e.scalar(index.index), extent));
       base = e.add(base, e.CreateMul(e.scalar(index.index), stride));
     }
   }

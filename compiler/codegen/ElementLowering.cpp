@@ -68,8 +68,8 @@ void lower(Emitter &e, IotaOp op) {
 
 void lower(Emitter &e, BelowOp op) {
   const Layout &layout = layoutOf(op.getType());
-  auto [least, greatest] = op.getSumRange();
-  Reg room = e.CreateTrunc(e.clamp(e.scalar(op.getBound()), least, greatest + 1), e.getInt32Ty());
+  auto [least, greatest] = op.getBoundRange();
+  Reg room = e.CreateTrunc(e.clamp(e.scalar(op.getBound()), least, greatest), e.getInt32Ty());
   __int128 leastRoom = e.facts.range(op.getBound()).low;
   for (auto [axis, weight, thread] : llvm::enumerate(op.getWeights(), e.threadOffsets(layout))) {
     room = e.add(room, e.times(thread, -weight));
@@ -79,7 +79,10 @@ void lower(Emitter &e, BelowOp op) {
   for (const Coordinates &offsets : layout.registerOffsets()) {
     int64_t sum =
         std::inner_product(offsets.begin(), offsets.end(), op.getWeights().begin(), int64_t{0});
-    results.push_back(sum < leastRoom ? e.getTrue() : e.less(e.i32(sum), room));
+    if (op.getJust())
+      results.push_back(e.CreateICmpEQ(e.i32(sum + 1), room));
+    else
+      results.push_back(sum < leastRoom ? e.getTrue() : e.less(e.i32(sum), room));
   }
   e.define(op, results);
 }

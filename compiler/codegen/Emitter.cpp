@@ -145,7 +145,9 @@ void Emitter::barrier(bool everyBlock) {
 // With a loop that never repeats: the grid has one axis, but ptxas cannot know.
 void Emitter::apart(const llvm::Twine &text, ArrayRef<Reg> inputs) {
   ptx("{\n.reg .pred never;\n.reg .b32 height;\nmov.u32 height, %nctaid.y;\n"
-      "setp.eq.u32 never, height, 2;\nagain:\n" + text + "\n@never bra.uni again;\n}", inputs);
+      "setp.eq.u32 never, height, 2;\nagain:\n" +
+          text + "\n@never bra.uni again;\n}",
+      inputs);
 }
 
 Reg Emitter::elect() { return ptx("elect.sync _|$0, 0xffffffff;", getInt1Ty(), {})[0]; }

@@ -45,8 +45,9 @@ struct Pieces {
 
   bool mayStraddle(AccessOp op, const Addressing &addressing, const Vector &vector) const {
     int64_t axis = contiguousAxis(op);
-    return ragged && width > 1 && !(addressing.isInterior(axis, vector.front()[axis]) &&
-                       addressing.isInterior(axis, vector.back()[axis]));
+    return ragged && width > 1 &&
+           !(addressing.isInterior(axis, vector.front()[axis]) &&
+             addressing.isInterior(axis, vector.back()[axis]));
   }
 };
 
@@ -118,11 +119,13 @@ void lower(Emitter &e, LoadOp op) {
                     llvm::map_to_vector(run, padOf));
     };
     auto isWhole = [&](const Vector &vector) {
-      return e.both(takesPart(vector[0]),
-                    takesPart(vector[pieces.mayStraddle(op, addressing, vector) ? pieces.width - 1 : 0]));
+      return e.both(
+          takesPart(vector[0]),
+          takesPart(vector[pieces.mayStraddle(op, addressing, vector) ? pieces.width - 1 : 0]));
     };
     SmallVector<Vector> vectors = vectorsOf(op, pieces.width);
-    auto loaded = llvm::map_to_vector(vectors, [&](Vector &run) { return read(run, isWhole(run)); });
+    auto loaded =
+        llvm::map_to_vector(vectors, [&](Vector &run) { return read(run, isWhole(run)); });
 
     Regs results(layout.registers());
     for (auto [vector, values] : llvm::zip(vectors, loaded)) {
@@ -131,11 +134,14 @@ void lower(Emitter &e, LoadOp op) {
           Addressing edge = addressing;
           Regs elements;
           for (const Coordinates &at : vector)
-            elements.append(e.load(Space::Global, edge.address(at), type,
-                                   e.both(reads, masksAfter ? edge.inBounds(at) : edge.takesPart(at)), padOf(at)));
+            elements.append(e.load(
+                Space::Global, edge.address(at), type,
+                e.both(reads, masksAfter ? edge.inBounds(at) : edge.takesPart(at)), padOf(at)));
           return e.pack(elements);
         };
-        values = e.unpack(e.branch(isCut(e, op, addressing, vector), singly, [&] { return e.pack(values); }), type, pieces.width);
+        values = e.unpack(
+            e.branch(isCut(e, op, addressing, vector), singly, [&] { return e.pack(values); }),
+            type, pieces.width);
       }
       for (auto [offsets, value] : llvm::zip(vector, values))
         results[layout.registerAt(offsets)] =
@@ -163,7 +169,9 @@ void lower(Emitter &e, StoreOp op) {
       for (const Coordinates &offsets :
            ArrayRef(vector).take_back(masksSome ? pieces.width - 1 : 0))
         whole = e.both(whole, addressing.mask(offsets));
-      Reg singly = masksSome ? e.CreateNot(whole) : mayStraddle ? isCut(e, op, addressing, vector) : e.getFalse();
+      Reg singly = masksSome     ? e.CreateNot(whole)
+                   : mayStraddle ? isCut(e, op, addressing, vector)
+                                 : e.getFalse();
       e.when(e.both(owner, singly), [&] {
         Addressing edge = addressing;
         for (auto [offsets, value] : llvm::zip(vector, values))

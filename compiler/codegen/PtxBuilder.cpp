@@ -97,7 +97,12 @@ Regs PtxBuilder::pack(ArrayRef<Reg> elements) {
   Type *wordType = perWord * bits == 32 ? getInt32Ty() : getInt16Ty();
   for (; !elements.empty(); elements = elements.drop_front(perWord)) {
     Reg word = Constant::getNullValue(wordType);
-    if (bits == 8) {
+    if (bits == 8 && perWord == 4) {
+      // From two halves, ptxas can have a conversion write its result in place.
+      word = PoisonValue::get(FixedVectorType::get(getInt16Ty(), 2));
+      for (uint64_t half : {0, 1})
+        word = CreateInsertElement(word, pack(elements.slice(2 * half, 2))[0], half);
+    } else if (bits == 8) {
       for (size_t i = 0; i < perWord; ++i)
         word = CreateOr(CreateShl(CreateZExt(elements[i], wordType), 8 * i), word);
     } else if (perWord == 2) {

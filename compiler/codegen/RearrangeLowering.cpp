@@ -120,8 +120,9 @@ private:
   llvm::DenseMap<Reg, Reg> bases;
 };
 
-/// Of 16 columns, lane t of four has the pairs t and 4 + t, and wants 2 t and 2 t + 1. Two rows make
-/// a pair a word. In each of two shuffles, two lanes give their first word and two their second.
+/// Of 16 columns, lane t of four has the pairs t and 4 + t, and wants 2 t and 2 t + 1. Two rows
+/// make a pair a word. In each of two shuffles, two lanes give their first word and two their
+/// second.
 Regs joinPairs(Emitter &e, ConvertOp op) {
   const Layout &layout = layoutOf(op.getType());
   Reg isOdd = e.CreateIsNotNull(e.CreateAnd(e.lane, 1));
@@ -133,16 +134,19 @@ Regs joinPairs(Emitter &e, ConvertOp op) {
       continue;
     Regs bytes;
     for (int64_t i = 0; i < 8; ++i)
-      bytes.push_back(e.at(op.getSource(), {corner[0] + i / 2 % 2 * 8, corner[1] + i / 4 * 8 + i % 2}));
+      bytes.push_back(
+          e.at(op.getSource(), {corner[0] + i / 2 % 2 * 8, corner[1] + i / 4 * 8 + i % 2}));
     Regs words = e.pack(bytes);
     Regs taken;
     for (int round : {0, 1})
-      taken.append(e.ptx("shfl.sync.idx.b32 $0, $1, $2, 31, 0xffffffff;", e.getInt32Ty(),
-                         {e.choose(isOdd, words[1 - round], words[round]), e.CreateXor(giver, round)}));
+      taken.append(
+          e.ptx("shfl.sync.idx.b32 $0, $1, $2, 31, 0xffffffff;", e.getInt32Ty(),
+                {e.choose(isOdd, words[1 - round], words[round]), e.CreateXor(giver, round)}));
     for (int row : {0, 1}) {
       int64_t step = row * 0x2222;
       Reg selector = e.choose(e.CreateIsNull(half), e.i32(0x5410 + step), e.i32(0x1054 + step));
-      Reg word = e.purePtx("prmt.b32 $0, $1, $2, $3;", e.getInt32Ty(), {taken[0], taken[1], selector});
+      Reg word =
+          e.purePtx("prmt.b32 $0, $1, $2, $3;", e.getInt32Ty(), {taken[0], taken[1], selector});
       for (auto [at, value] : llvm::zip(neighbours({corner[0] + 8 * row, corner[1]}, 1, 4),
                                         e.unpack(word, dtypeOf(op.getType()), 4)))
         results[layout.registerAt(at)] = value;

@@ -150,7 +150,8 @@ Reg floatFn(Emitter &e, Fn fn, ArrayRef<Reg> operands) {
   FastMathFlags fuse;
   fuse.setAllowContract(e.mayFuse);
   // With the constant added last, a tile of coordinates needs no registers.
-  if (auto known = e.realOffsets.find(y); known != e.realOffsets.end() && (fn == Fn::Add || fn == Fn::Sub)) {
+  if (auto known = e.realOffsets.find(y);
+      known != e.realOffsets.end() && (fn == Fn::Add || fn == Fn::Sub)) {
     auto [thread, offset] = known->second;
     return floatFn(e, fn, {floatFn(e, fn, {x, thread}), ConstantFP::get(x->getType(), offset)});
   }

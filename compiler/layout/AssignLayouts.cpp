@@ -206,8 +206,9 @@ private:
       adaptOperands(version, layout);
     } else {
       version = ConvertOp::create(builder, value.getLoc(), type, value);
-      remark(version) << "layout conversion " << (stagingOf(version) ? "through shared memory" : "by shuffles") << ", from [" << layoutOf(value).str()
-                      << "] to [" << layout.str() << "]";
+      remark(version) << "layout conversion "
+                      << (stagingOf(version) ? "through shared memory" : "by shuffles")
+                      << ", from [" << layoutOf(value).str() << "] to [" << layout.str() << "]";
     }
     return versions[{value, type}] = version->getResult(0);
   }

@@ -101,7 +101,9 @@ bool joinsPairsInQuads(ConvertOp op) {
     return false;
   Digit rest = from.digits(1)[2];
   return rest.level == Level::Register && rest.size % 2 == 0 &&
-         layoutOf(op) == from.withDigits(1, {{Level::Register, 4}, {Level::Lane, 4}, {Level::Register, rest.size / 2}});
+         layoutOf(op) ==
+             from.withDigits(
+                 1, {{Level::Register, 4}, {Level::Lane, 4}, {Level::Register, rest.size / 2}});
 }
 
 std::optional<Staging> stagingOf(Operation *op) {

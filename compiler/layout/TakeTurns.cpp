@@ -45,7 +45,7 @@ std::optional<Section> startsBefore(MmaWaitOp wait) {
 }
 
 /// A loop's first large exponential, and the arithmetic behind it, which fills the gaps.
-std::optional<Section> exponentialsOf(scf::ForOp loop, bool narrow) {
+std::optional<Section> exponentialsOf(scf::ForOp loop) {
   if (loop.getOps<MmaWaitOp>().empty() || isPointLoop(loop) ||
       llvm::any_of(*loop.getBody(), [](Operation &op) { return scratchBytes(&op) > 0; }))
     return std::nullopt;
@@ -56,7 +56,7 @@ std::optional<Section> exponentialsOf(scf::ForOp loop, bool narrow) {
     Section section{op, op->getNextNode()};
     if (op->getPrevNode() == op.getInputs()[0].getDefiningOp<MapOp>())
       section.begin = op->getPrevNode();
-    while (!narrow && isa<ConstantOp, MapOp, ReshapeOp, BroadcastOp, ReduceOp>(section.end))
+    while (isa<ConstantOp, MapOp, ReshapeOp, BroadcastOp, ReduceOp>(section.end))
       section.end = section.end->getNextNode();
     return section;
   }
@@ -67,26 +67,23 @@ std::optional<Section> exponentialsOf(scf::ForOp loop, bool narrow) {
 
 LogicalResult takeTurns(KernelOp kernel) {
   Settings settings(kernel);
-  if (settings.warps() <= warpsPerGroup || settings.warps() % warpsPerGroup != 0 || settings.producerWarps() == 0)
+  if (settings.warps() <= warpsPerGroup || settings.warps() % warpsPerGroup != 0 ||
+      settings.producerWarps() == 0)
     return success();
-  std::array<SmallVector<Section>, 4> sections;
-  kernel.walk([&](Operation *op) {
-    if (auto wait = dyn_cast<MmaWaitOp>(op))
-      if (std::optional<Section> section = startsBefore(wait))
-        sections[AtProducts].push_back(*section);
-    if (auto loop = dyn_cast<scf::ForOp>(op))
-      for (int narrow : {0, 1})
-      if (std::optional<Section> section = exponentialsOf(loop, narrow))
-        sections[AtExponentials + narrow].push_back(*section);
+  std::array<SmallVector<Section>, 3> sections;
+  kernel.walk([&](MmaWaitOp wait) {
+    if (std::optional<Section> section = startsBefore(wait))
+      sections[AtProducts].push_back(*section);
   });
-  SmallVector<int64_t> possible;
-  for (int64_t kind : {1, 2, 3})
-    if (!sections[kind].empty())
-      possible.push_back(kind);
-  if (possible.empty())
+  kernel.walk([&](scf::ForOp loop) {
+    if (std::optional<Section> section = exponentialsOf(loop))
+      sections[AtExponentials].push_back(*section);
+  });
+  auto ifPossible = [&](Turns kind) -> int64_t { return sections[kind].empty() ? None : kind; };
+  if (ifPossible(AtProducts) == None && ifPossible(AtExponentials) == None)
     return success();
-  possible.push_back(None);
-  int64_t chosen = settings.decide("turns", possible.front(), possible);
+  int64_t chosen =
+      settings.decide("turns", ifPossible(AtProducts), {ifPossible(AtExponentials), None});
   for (auto [begin, end] : sections[chosen]) {
     OpBuilder builder(begin);
     TurnWaitOp::create(builder, begin->getLoc());

@@ -14,18 +14,6 @@ using namespace mlir;
 namespace tile {
 namespace {
 
-/// The value as a sum of another and a constant, which may wrap.
-std::pair<Value, uint64_t> withoutConstants(Value value) {
-  uint64_t sum = 0;
-  for (MapOp op; (op = value.getDefiningOp<MapOp>()); value = op.getInputs()[0]) {
-    std::optional<int64_t> term = constantIntOf(op.getInputs().back());
-    if (!term || (op.getFn() != Fn::Add && op.getFn() != Fn::Sub))
-      break;
-    sum += op.getFn() == Fn::Add ? *term : -static_cast<uint64_t>(*term);
-  }
-  return {value, sum};
-}
-
 bool widen(LoadOp load, ScalarFacts &facts) {
   int64_t axis = contiguousAxis(load);
   int64_t bytes = byteWidth(dtypeOf(load));
@@ -49,8 +37,8 @@ bool widen(LoadOp load, ScalarFacts &facts) {
   }
   auto loadFrom = [&](uint64_t distance) -> Value {
     start = builder.map(Fn::Add, {base, builder.index(distance)});
-    auto part = LoadOp::create(builder, load.getType(), load.getSource(), indices, Value(),
-                          load.getPad());
+    auto part =
+        LoadOp::create(builder, load.getType(), load.getSource(), indices, Value(), load.getPad());
     part->setDiscardableAttrs(load->getDiscardableAttrDictionary());
     return part;
   };

@@ -90,9 +90,9 @@ private:
     if (auto below = dyn_cast<BelowOp>(op)) {
       Value weight = builder.index(
           below.getWeights()[llvm::find(shapeOf(below), length) - shapeOf(below).begin()]);
-      auto [least, greatest] = below.getSumRange();
+      auto [least, greatest] = below.getBoundRange();
       Value bound = builder.map(Fn::Max, {below.getBound(), builder.index(least)});
-      bound = builder.map(Fn::Min, {bound, builder.index(greatest + 1)});
+      bound = builder.map(Fn::Min, {bound, builder.index(greatest)});
       below.getBoundMutable().assign(
           builder.map(Fn::Sub, {bound, builder.map(Fn::Mul, {weight, start})}));
     } else if (auto access = dyn_cast<AccessOp>(op)) {

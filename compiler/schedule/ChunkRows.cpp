@@ -136,9 +136,9 @@ private:
     Value guard;
     if (auto below = dyn_cast<BelowOp>(op)) {
       Value weight = builder.index(below.getWeights()[rowAxis(below.getType())]);
-      auto [least, greatest] = below.getSumRange();
+      auto [least, greatest] = below.getBoundRange();
       Value bound = builder.map(Fn::Max, {operands[0], builder.index(least)});
-      bound = builder.map(Fn::Min, {bound, builder.index(greatest + 1)});
+      bound = builder.map(Fn::Min, {bound, builder.index(greatest)});
       operands[0] = builder.map(Fn::Sub, {bound, builder.map(Fn::Mul, {weight, offset})});
     } else if (auto access = dyn_cast<AccessOp>(op)) {
       bool endsWithRow = length % chunk == 0;

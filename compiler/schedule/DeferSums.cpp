@@ -20,8 +20,8 @@ bool sumsRows(ReduceOp op) {
 /// Of the loop's product with this shape, if its columns are as a tensor core's and not padded.
 std::optional<MmaPlan> planWithShape(scf::ForOp loop, ArrayRef<int64_t> shape) {
   for (MmaStartOp op : loop.getOps<MmaStartOp>())
-    if (MmaPlan plan = MmaPlan::of(op); shapeOf(op.getType()) == shape &&
-                                        plan.unit != MmaUnit::Fma && plan.paddedN() == plan.n)
+    if (MmaPlan plan = MmaPlan::of(op);
+        shapeOf(op.getType()) == shape && plan.unit != MmaUnit::Fma && plan.paddedN() == plan.n)
       return plan;
   return std::nullopt;
 }
@@ -58,7 +58,8 @@ void defer(scf::ForOp loop, unsigned index) {
   auto reshape = [&](Value tile, ArrayRef<int64_t> shape) -> Value {
     return ReshapeOp::create(builder, valueType(loop.getContext(), shape, DType::F32), tile);
   };
-  Value digits = reshape(sum.getInputs()[0], {plan->m, plan->warpsN, plan->warpColumns() / 8, 4, 2});
+  Value digits =
+      reshape(sum.getInputs()[0], {plan->m, plan->warpsN, plan->warpColumns() / 8, 4, 2});
   Value parts = reshape(sumAlong(sum, sumAlong(sum, digits, 4, builder), 2, builder),
                         {plan->m, plan->warpsN * 4});
   add->setOperand(1, parts);

@@ -119,12 +119,14 @@ Value loopOverPoints(TileBuilder &builder, BlockIndexOp block, Value total) {
   return loop.getInductionVar();
 }
 
-/// The same, with two neighbouring points at a time, until there is at most one left for each block.
+/// The same, with two neighbouring points at a time, until there is at most one left for each
+/// block.
 Value loopOverPairs(TileBuilder &builder, BlockIndexOp block, Value total, DType counter) {
   auto apply = [&](Fn fn, Value left, Value right) { return builder.map(fn, {left, right}); };
   auto divide = [&](Value left, Value right) {
     return builder.convert(
-        apply(Fn::FloorDiv, builder.convert(left, counter), builder.convert(right, counter)), DType::I64);
+        apply(Fn::FloorDiv, builder.convert(left, counter), builder.convert(right, counter)),
+        DType::I64);
   };
   Value own = block.getIndex();
   Value count = block.getCount();
@@ -135,7 +137,10 @@ Value loopOverPairs(TileBuilder &builder, BlockIndexOp block, Value total, DType
   // Of the last two rounds, the block has both of its points, or one, or none.
   Value before = apply(Fn::Mul, apply(Fn::Sub, rounds, builder.index(2)), count);
   Value left = apply(Fn::Sub, apply(Fn::Sub, total, before), apply(Fn::Add, own, own));
-  Value evenEnd = apply(Fn::Add, before, apply(Fn::Mul, apply(Fn::Min, apply(Fn::Max, left, builder.index(0)), builder.index(2)), count));
+  Value evenEnd =
+      apply(Fn::Add, before,
+            apply(Fn::Mul, apply(Fn::Min, apply(Fn::Max, left, builder.index(0)), builder.index(2)),
+                  count));
 
   Value plain = loopOverPoints(builder, block, builder.map(Fn::Select, {isEven, evenEnd, total}));
   Value round = divide(plain, count);
@@ -193,7 +198,8 @@ LogicalResult flattenGrid(KernelOp kernel) {
   bool folds = persistent && rank && order.reversed.back();
   // The launch counts points, not pairs of them, and so may have too few clusters for an odd axis.
   if (persistent || pairing) {
-    point = folds ? loopOverPairs(builder, block, total, counter) : loopOverPoints(builder, block, total);
+    point = folds ? loopOverPairs(builder, block, total, counter)
+                  : loopOverPoints(builder, block, total);
   } else if (settings.teams() > 1) {
     auto inside = scf::IfOp::create(builder, builder.map(Fn::Lt, {point, total}));
     builder.setInsertionPointToStart(inside.thenBlock());

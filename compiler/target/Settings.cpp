@@ -63,10 +63,10 @@ int64_t Settings::decide(StringRef name, int64_t preferred, ArrayRef<int64_t> al
 std::vector<Knobs> Settings::alternatives() const {
   std::vector<Knobs> list;
   NamedAttrList proposals = dictionary(kernel, "alternatives");
-  for (std::string_view name : knobNames)
-    if (Attribute values = proposals.get(name))
+  for (const KnobRange &knob : knobRanges)
+    if (Attribute values = proposals.get(knob.name))
       for (int64_t value : cast<DenseI64ArrayAttr>(values).asArrayRef())
-        list.push_back({{std::string(name), value}});
+        list.push_back({{std::string(knob.name), value}});
   return list;
 }
 

@@ -18,7 +18,8 @@ constexpr size_t maxTerms = 16;
 bool collectTerms(Value mask, SmallVectorImpl<Value> &terms) {
   if (terms.size() > maxTerms)
     return false;
-  if (shapeOf(mask).empty() || mask.getDefiningOp<BelowOp>()) {
+  if (auto below = mask.getDefiningOp<BelowOp>();
+      below ? !below.getJust() : shapeOf(mask).empty()) {
     terms.push_back(mask);
     return true;
   }

@@ -27,18 +27,15 @@ public:
 
   /// The mask `left < right`, `left <= right` or `left == right`; null if a side is not linear.
   Value compare(Value left, Value right, Fn fn) {
-    bool orEqual = fn != Fn::Lt;
     MapOp magnitude =
         isTileType(left.getType()) && fn != Fn::Eq ? definingMap(left, Fn::Abs) : MapOp();
     std::optional<Linear> low = bounded(match(magnitude ? magnitude.getInputs()[0] : left, 0));
     std::optional<Linear> high = bounded(match(right, 0));
     if (!low || !high)
       return {};
-    Value mask = below(*low, *high, orEqual);
+    Value mask = below(*low, *high, fn);
     if (magnitude)
-      mask = builder.map(Fn::And, {mask, below(scaled(*low, -1), *high, orEqual)});
-    if (fn == Fn::Eq)
-      mask = builder.map(Fn::And, {mask, below(*high, *low, orEqual)});
+      mask = builder.map(Fn::And, {mask, below(scaled(*low, -1), *high, fn)});
     return builder.broadcast(mask, shape);
   }
 
@@ -124,16 +121,16 @@ private:
     return Linear{builder.map(Fn::Min, {floor, builder.index(2 * largestBase)}), {}};
   }
 
-  Value below(const Linear &low, const Linear &high, bool orEqual) {
+  Value below(const Linear &low, const Linear &high, Fn fn) {
     Shape weights = sum(low, scaled(high, -1)).weights;
     Value bound = builder.map(Fn::Sub, {high.base, low.base});
-    bound = builder.map(Fn::Add, {bound, builder.index(orEqual)});
+    bound = builder.map(Fn::Add, {bound, builder.index(fn != Fn::Lt)});
     Shape varying(shape);
     for (auto [extent, weight] : llvm::zip(varying, weights))
       extent = weight ? extent : 1;
     auto mask = BelowOp::create(builder, valueType(builder.getContext(), varying, DType::Bool),
-                                weights, bound);
-    if (facts.range(bound).low > mask.getSumRange().second)
+                                weights, bound, /*just=*/fn == Fn::Eq);
+    if (fn != Fn::Eq && facts.range(bound).low > mask.getSumRange().second)
       return builder.constant(Scalar::fromBool(true));
     return mask;
   }

@@ -93,7 +93,9 @@ LogicalResult shiftOutIota(MapOp op, PatternRewriter &rewriter) {
   Value low = sum.getInputs()[1];
   if (auto reshape = low.getDefiningOp<ReshapeOp>())
     low = reshape.getSource();
-  auto isMultiple = [&](Value factor) { return constantIntOf(factor).value_or(1) % (1 << *bits) == 0; };
+  auto isMultiple = [&](Value factor) {
+    return constantIntOf(factor).value_or(1) % (1 << *bits) == 0;
+  };
   if (!low.getDefiningOp<IotaOp>() || shapeOf(low)[0] > 1 << *bits ||
       llvm::none_of(product.getInputs(), isMultiple))
     return failure();

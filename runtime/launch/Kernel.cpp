@@ -21,7 +21,8 @@ const std::string &noConfig() {
   for (int slot = 0; slot < interface.smCountSlot; ++slot)
     if (slot >= interface.firstDimension || !interface.ports[slot].isTensor())
       names.push_back(interface.scope.values[slot]);
-  names.insert(names.end(), std::begin(knobNames), std::end(knobNames));
+  for (const KnobRange &knob : knobRanges)
+    names.emplace_back(knob.name);
   interface.refuse("there is no '", name, "' to pin; there are ", join(names));
 }
 

@@ -81,7 +81,7 @@ bool Module::tunes(const Entry &entry, const std::string &name) const {
   if (std::ranges::count(entry.tunables, name, &Tunable::name))
     return true;
   return !declares(entry, name) &&
-         (std::ranges::count(knobNames, name) || calleeTunes(entry.body, name));
+         (std::ranges::count(knobRanges, name, &KnobRange::name) || calleeTunes(entry.body, name));
 }
 
 bool Module::calleeTunes(const std::vector<HostStatement> &body, const std::string &name) const {

@@ -18,9 +18,12 @@ constexpr double runsShare = 0.5;
 constexpr double hopeless = 1.5;
 constexpr size_t firstRuns = 3;
 constexpr size_t refinedCount = 3;
-constexpr double finalistMargin = 1.1;
-constexpr size_t maxFinalists = 5;
-constexpr size_t finalRuns = 15;
+/// The first runs are made at whatever clock the GPU then has, so the final takes in many. They run
+/// in turn, and the slowest drops out after each round from the `firstRuns`th on.
+constexpr double finalistMargin = 1.15;
+constexpr size_t maxFinalists = 10;
+constexpr size_t fewestFinalists = 3;
+constexpr size_t finalRuns = 20;
 /// The default stays unless it is beaten by more than noise.
 constexpr double defaultMargin = 1.003;
 
@@ -179,9 +182,12 @@ private:
     if (finalists.size() > 1) {
       for (Entrant *finalist : finalists)
         finalist->times.clear();
-      for (size_t run = 0; run < finalRuns && (run < firstRuns || mayRun()); ++run)
+      for (size_t run = 0; run < finalRuns && (run < firstRuns || mayRun()); ++run) {
+        if (run >= firstRuns && finalists.size() > fewestFinalists)
+          finalists.erase(std::ranges::max_element(finalists, {}, &Entrant::time));
         for (Entrant *finalist : finalists)
           timeOnce(*finalist);
+      }
     }
     const Entrant *best = *std::ranges::min_element(finalists, {}, &Entrant::time);
     bool defaultHolds = std::ranges::count(finalists, &byDefault) > 0 &&

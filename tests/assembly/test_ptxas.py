@@ -26,6 +26,7 @@ HOPPER = [
     *CORE,
     "matmul T=f16 BM=64 BN=64 BK=128",
     "matmul T=bf16 BM=128 BN=64",
+    "matmul T=bf16 multicast=1",
     "matmul T=bf16 BM=192 BN=128",
     "matmul T=bf16 BM=128 BN=128 warps=16",
     "softmax T=bf16 N=128",

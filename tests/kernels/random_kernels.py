@@ -16,6 +16,7 @@ from values import FLOATS, FP8, INTEGERS, STORED, UNSIGNED, WARPS, is_float, sma
 # Every whole number up to this is exact.
 EXACT = {"f16": 2048, "bf16": 256, "f32": 2**24, "f64": 2**24, "e4m3": 16, "e5m2": 8}
 EXTENTS = (1, 2, 3, 4, 5, 7, 8, 12, 16, 16, 24, 32, 32, 33, 48, 64, 64, 96, 128, 200, 256, 1000)
+EXTENTS += (2049,)
 TYPES = (*STORED, "f32", "f32", "f32", "f32", "i32", "i32", "i64", "bf16", "f16")
 MOST_ELEMENTS = 8192
 MOST_INPUTS = 10
@@ -459,6 +460,9 @@ class Generator:
             self.case.pins["warps"] = self.pick(*WARPS)
         if self.chance(0.3):
             self.case.pins["stages"] = self.pick(1, 2, 3, 4)
+        for knob in ("multicast", "prefetch", "persistent"):
+            if self.chance(0.3):
+                self.case.pins[knob] = 1
         return self.case
 
 

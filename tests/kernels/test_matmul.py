@@ -120,6 +120,20 @@ def test_gated_pair_of_products(device):
     assert_near(device.run(source, x=x, w=w, u=u), gate / (1 + np.exp(-gate)) * up, 1e-3)
 
 
+@pytest.mark.parametrize("apart", [32, 64])
+def test_two_stores_keep_their_order_where_they_meet(device, apart):
+    source = """
+    kernel twice(a: T[64, 64], b: T[64, 64], out c: f32[64, 64 + apart], const apart: i64, at: i64) {
+      let product = mma(a[:, :], b[:, :])
+      c[:, span(64 * at, 64)] = product
+      c[:, span(64 * at + apart, 64)] = -product
+    }"""
+    a, b = operands(64, 64, 64)
+    product = wide(a) @ wide(b)
+    c = device.run(source, a=a, b=b, apart=apart, at=0)
+    assert_near(c, np.hstack([product[:, :apart], -product]), 1e-5)
+
+
 def test_batched(device):
     source = """
     kernel batched(a: T[B, M, K], b: T[B, K, N], out c: f32[B, M, N])

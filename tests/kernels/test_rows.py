@@ -21,7 +21,7 @@ kernel odd(x: T[R, N], w: T[N], out y: T[R, N], out folds: f32[R, 4], at: i32) g
   folds[r, 0] = sum(v + 1)
   folds[r, 1] = f32(argmax(v - 10))
   folds[r, 2] = sum(where(iota(N) >= at, v, 0))
-  folds[r, 3] = max(cumsum(v + 1))
+  folds[r, 3] = max(cumsum(v + 1)) + f32(sum(iota(N) == at + 5) + sum(iota(N) == -at))
 }"""
 
 

@@ -38,7 +38,9 @@ def test_fp8_with_a_scale_for_each_tensor(device, left, right, result, m, n, k, 
     assert_close(c, wide(a) @ wide(w).T * 0.375)
 
 
-@pytest.mark.parametrize(("m", "n", "k", "pins"), [(130, 264, 528, {}), (5, 200, 301, {"BN": 64})])
+@pytest.mark.parametrize(
+    ("m", "n", "k", "pins"), [(130, 264, 528, {}), (5, 200, 301, {"BN": 64, "BOTH": 0})]
+)
 def test_fp8_with_a_scale_for_each_block(device, m, n, k, pins):
     a, w = normals("e4m3", (m, k), (n, k))
     blocks_n, blocks_k = np.arange(n) // 128, np.arange(k) // 128
