@@ -123,7 +123,8 @@ def test_gated_pair_of_products(device):
 @pytest.mark.parametrize("apart", [32, 64])
 def test_two_stores_keep_their_order_where_they_meet(device, apart):
     source = """
-    kernel twice(a: T[64, 64], b: T[64, 64], out c: f32[64, 64 + apart], const apart: i64, at: i64) {
+    kernel twice(a: T[64, 64], b: T[64, 64], out c: f32[64, 64 + apart],
+                 const apart: i64, at: i64) {
       let product = mma(a[:, :], b[:, :])
       c[:, span(64 * at, 64)] = product
       c[:, span(64 * at + apart, 64)] = -product
