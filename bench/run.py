@@ -33,7 +33,7 @@ def main():
     parser.add_argument("patterns", nargs="*", default=[""])
     parser.add_argument("--out", type=Path, default=Path("build/bench"))
     parser.add_argument("--rounds", type=int, default=30)
-    parser.add_argument("--jobs", type=int, default=min(os.cpu_count(), 12))
+    parser.add_argument("--jobs", type=int, default=min(os.cpu_count(), 16))
     parser.add_argument("--without", nargs="+", default=[], metavar="PEER")
     parser.add_argument("--list", action="store_true")
     parser.add_argument("--publish", action="store_true")

@@ -6,12 +6,15 @@ fails or hangs is replaced, and costs only its own case.
 
 import gc
 import multiprocessing
+import os
 import time
 
 SECONDS_FOR_A_STEP = 120
 
 
 def serve(connection, options):
+    # The workers use all cores as it is.
+    os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
     import library  # noqa: F401 (adds its cases)
     import torch
     import torch._inductor.compile_fx  # Slow, so all workers had better import it at once.

@@ -12,12 +12,8 @@ void setUpCluster(Emitter &e, KernelOp kernel) {
     return;
   e.when(e.CreateIsNull(e.CreateOr(e.role.warp, e.lane)), [&] {
     kernel.walk([&](Operation *op) {
-      std::optional<Mailbox> mailbox = mailboxOf(op);
-      if (!mailbox)
-        return;
-      Reg barrier = e.add(e.sharedOf(op), mailbox->offset);
-      e.ptx("mbarrier.init.shared.b64 [$0], 1;", barrier);
-      e.ptx("mbarrier.arrive.expect_tx.shared.b64 _, [$0], $1;", {barrier, e.i32(mailbox->bytes)});
+      if (std::optional<Mailbox> mailbox = mailboxOf(op))
+        e.ptx("mbarrier.init.shared.b64 [$0], 1;", e.add(e.sharedOf(op), mailbox->offset));
     });
     e.ptx("fence.mbarrier_init.release.cluster;");
   });
@@ -26,6 +22,12 @@ void setUpCluster(Emitter &e, KernelOp kernel) {
   e.CreateStore(e.getFalse(), e.hasJoined);
   if (e.settings.paired() > 1)
     e.joinCluster();
+}
+
+void awaitPosts(Emitter &e, Reg mailbox, int64_t bytes) {
+  e.ptx("mbarrier.arrive.expect_tx.shared.b64 _, [$0], $1;", {mailbox, e.i32(bytes)},
+        e.CreateIsNull(e.CreateOr(e.role.warp, e.lane)));
+  waitForPhase(e, mailbox, e.i32(0));
 }
 
 void post(Emitter &e, Address address, Reg value, Reg guard, Reg mailbox) {

@@ -47,7 +47,8 @@ void lowerRealIota(Emitter &e, MapOp op) {
   Regs results;
   for (const Coordinates &offsets : layout.registerOffsets()) {
     results.push_back(e.CreateFAdd(thread, llvm::ConstantFP::get(e.getFloatTy(), offsets[0])));
-    e.realOffsets[results.back()] = {thread, offsets[0]};
+    if (!isa<llvm::Constant>(thread))
+      e.realOffsets[results.back()] = {thread, offsets[0]};
   }
   e.define(op, results);
 }

@@ -199,7 +199,7 @@ private:
       scratchUsed += exchangeBytes(layout, dtypeOf(type));
     }
     if (mailbox)
-      waitForPhase(e, counter, e.i32(0));
+      awaitPosts(e, counter, mailbox->bytes);
     else
       e.barrier(everyBlock);
 

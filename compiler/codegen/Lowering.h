@@ -39,6 +39,7 @@ void defineFromOwners(Emitter &e, mlir::Operation *op, const Regs &owned);
 void setUpCluster(Emitter &e, KernelOp kernel);
 /// Writes to every block's shared memory, and counts the bytes on that block's `mailbox`.
 void post(Emitter &e, Address address, Reg value, Reg guard, Reg mailbox);
+void awaitPosts(Emitter &e, Reg mailbox, int64_t bytes);
 
 /// Initialises the barriers and cursors of the kernel's rings.
 void setUpRings(Emitter &e, KernelOp kernel);

@@ -181,7 +181,8 @@ void copyByEngine(Emitter &e, CopyInOp op, Reg full, Reg edge, Reg edgePhase) {
     e.CreateStore(e.CreateXor(phase, 1), edgePhase);
     clearBeyondLimits(e, op);
     e.fenceAsyncProxy();
-    e.syncWarp();
+    // A warp's own barrier would do, but ptxas drops it, and racecheck then reports a race.
+    e.ptx(formatv("bar.sync {0}, {1};", edgeBarrier, warpSize));
     return Regs();
   };
   e.branch(isCut(e, op), cut, whole);

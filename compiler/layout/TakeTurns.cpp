@@ -54,8 +54,8 @@ std::optional<Section> exponentialsOf(scf::ForOp loop) {
         layoutOf(op).registers() < fewestExponentials)
       continue;
     Section section{op, op->getNextNode()};
-    if (op->getPrevNode() == op.getInputs()[0].getDefiningOp<MapOp>())
-      section.begin = op->getPrevNode();
+    if (auto input = op.getInputs()[0].getDefiningOp<MapOp>(); input && input == op->getPrevNode())
+      section.begin = input;
     while (isa<ConstantOp, MapOp, ReshapeOp, BroadcastOp, ReduceOp>(section.end))
       section.end = section.end->getNextNode();
     return section;

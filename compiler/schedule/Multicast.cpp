@@ -1,4 +1,5 @@
 #include "compiler/schedule/Multicast.h"
+#include "compiler/analysis/AccessFacts.h"
 #include "compiler/analysis/Carried.h"
 #include "compiler/analysis/Slice.h"
 #include "compiler/schedule/InFlight.h"
@@ -61,6 +62,12 @@ Value applyPairing(const Pairing &pairing, GridOp grid, Value pair, Value extent
   Value index = builder.map(Fn::Add, {builder.map(Fn::Mul, {pair, builder.index(2)}),
                                       ClusterRankOp::create(builder, builder.getI64Type())});
   Value exists = builder.map(Fn::Lt, {index, extent});
+  grid.walk([&](LoadOp load) {
+    if (isUnchanging(tensorOf(load)))
+      return;
+    Value mask = load.getMask();
+    load.getMaskMutable().assign(mask ? TileBuilder(load).map(Fn::And, {mask, exists}) : exists);
+  });
   grid.walk([&](StoreOp store) {
     TileBuilder around(store);
     store->moveBefore(scf::IfOp::create(around, exists).thenYield());

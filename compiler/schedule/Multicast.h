@@ -16,7 +16,7 @@ struct Pairing {
 std::optional<Pairing> findPairing(GridOp grid);
 
 /// Gives this block's index along the axis, from the pair's. At an odd `extent`, the last pair's
-/// second block repeats the work of the first, and stores nothing.
+/// second block repeats the work of the first, but touches no memory that the kernel writes.
 mlir::Value applyPairing(const Pairing &pairing, GridOp grid, mlir::Value pair, mlir::Value extent,
                          TileBuilder &builder);
 

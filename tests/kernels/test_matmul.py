@@ -135,6 +135,14 @@ def test_two_stores_keep_their_order_where_they_meet(device, apart):
     assert_near(c, np.hstack([product[:, :apart], -product]), 1e-5)
 
 
+def test_paired_blocks_add_to_the_result_once(device):
+    source = MATMUL.read_text().replace("out c", "inout c").replace("= T(acc)", "+= T(acc)")
+    a, b = operands(300, 256, 64)
+    c = normal((300, 256), "bf16", 3) * 8
+    result = device.run(source, a=a, b=b, c=c, pins={"multicast": 1})
+    assert_near(result, wide(c) + wide(a) @ wide(b), 2 * TOLERANCES["bf16"])
+
+
 def test_batched(device):
     source = """
     kernel batched(a: T[B, M, K], b: T[B, K, N], out c: f32[B, M, N])
