@@ -72,14 +72,15 @@ Regs inWidestVectors(Emitter &e, AccessOp op, function_ref<Regs(Pieces)> emit) {
     Reg address = addressing.address(Coordinates(shapeOf(op.getTileType()).size())).base;
     if (!isShiftedToAlign(op))
       usable = e.CreateIsNull(e.remainder(address, wide.width * bytes));
-  } else if (wide.width > 1 && e.known(usable = hasWholeVectors(e, op, wide.width)) != 1) {
+  } else if (wide.width > 1) {
     Addressing addressing(e, op);
     SmallVector<Vector> vectors = vectorsOf(op, wide.width);
     size_t edges = llvm::count_if(vectors, [&](const Vector &vector) {
       return Pieces{wide.width, true}.mayStraddle(op, addressing, vector);
     });
-    wide.ragged = 2 * edges <= vectors.size();
-    usable = wide.ragged ? e.getTrue() : usable;
+    Reg whole = hasWholeVectors(e, op, wide.width);
+    wide.ragged = e.known(whole) != 1 && 2 * edges <= vectors.size();
+    usable = wide.ragged ? e.getTrue() : whole;
   }
   if (!shapeOf(op.getTileType()).empty())
     remark(op) << (isa<LoadOp>(op) ? "loaded " : "stored ")

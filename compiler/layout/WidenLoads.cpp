@@ -3,6 +3,7 @@
 // Spans that differ by a small constant, like the taps of a convolution, then share their loads.
 #include "compiler/Passes.h"
 #include "compiler/analysis/AccessFacts.h"
+#include "compiler/analysis/Slice.h"
 #include "compiler/target/Settings.h"
 #include "dialect/Builder.h"
 
@@ -25,6 +26,13 @@ bool widen(LoadOp load, ScalarFacts &facts) {
     return false;
   SmallVector<AxisIndex> indices = load.getAxisIndices();
   Value &start = indices[tensorOf(load).getUnitAxis()].index;
+
+  // The aligned spans reach a little further, where another grid point may be writing.
+  Slice needs;
+  needs.add(start);
+  if (!isUnchanging(tensorOf(load)) &&
+      llvm::any_of(needs.operations(), llvm::IsaPred<BlockIndexOp>))
+    return false;
 
   TileBuilder builder(load);
   auto [base, offset] = withoutConstants(start);

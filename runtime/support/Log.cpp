@@ -12,11 +12,12 @@ void Log::warn(const std::string &topic, const std::string &message) {
 }
 
 void Log::emit(tile_log_level level, const std::string &message) const {
+  // The compiler's diagnostics say what they are.
+  bool needsLabel = level == TILE_LOG_WARNING && message.find(": warning: ") == std::string::npos;
   if (callback)
     callback(user, level, message.c_str());
   else if (level <= printed)
-    std::fprintf(stderr, "tilec: %s%s\n", level == TILE_LOG_WARNING ? "warning: " : "",
-                 message.c_str());
+    std::fprintf(stderr, "tilec: %s%s\n", needsLabel ? "warning: " : "", message.c_str());
 }
 
 } // namespace tile::rt

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from devices import DTYPES
 from numerics import assert_near, normal, wide
+from values import assert_close, small
 
 import tilec
 
@@ -149,3 +150,20 @@ def test_too_much_shared_memory(device):
         device.run(LOOP, a=a, b=a, pins={"BM": 128, "BN": 128, "BK": 128, "stages": 8})
     source = LOOP.replace("BK in (64)", "BK in (2048, 64)")
     assert np.array_equal(device.run(source, a=a, b=a), np.full((256, 256), 256))
+
+
+def test_turns_at_an_exponential_that_starts_its_loop(device):
+    source = """
+    kernel first(a: f16[128, K], b: f16[K, 128], out y: f32[128, 128]) {
+      var s = zeros(f32, [128, 128])
+      for k in tiles(K, 64) {
+        let p = exp2(s)
+        s = mma(a[:, k], b[k, :]) * 0.01 + p
+      }
+      y[:, :] = s
+    }"""
+    a, b = small("f16", (128, 128), 0, 1), small("f16", (128, 128), 1, 1)
+    s = np.zeros((128, 128))
+    for k in (slice(0, 64), slice(64, 128)):
+        s = a[:, k].astype(np.float64) @ b[k].astype(np.float64) * 0.01 + np.exp2(s)
+    assert_close(device.run(source, a=a, b=b, pins={"turns": 2}), s, 1e-5)

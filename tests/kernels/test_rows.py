@@ -115,3 +115,26 @@ def test_loads_keep_their_place_behind_stores(device, prefetch):
     x, w = small("i32", (300, 1024)), small("i32", 1024, 1)
     pins = {"prefetch": prefetch}
     assert_same(device.run(source, x=x, y=x, w=w, pins=pins)[1], (x + 1) * 2 + w)
+
+
+@pytest.mark.parametrize("points", ["0..R", "tiles(R, 256)"])
+def test_real_iota_that_each_thread_holds_whole(device, points):
+    source = f"""
+    kernel ramp(x: f32[R, 4], out y: f32[R, 4]) grid r in {points} {{
+      y[r, :] = x[r, :] + f32(iota(4))
+    }}"""
+    x = small("f32", (300, 4))
+    assert_same(device.run(source, x=x), x + np.arange(4))
+
+
+def test_span_between_vectors_reads_nothing_that_its_neighbour_writes(device):
+    source = """
+    kernel take(inout x: f16[N], out y: f16[N]) grid n in tiles(N, 256) {
+      let s = span(n.start + 3, 256)
+      y[n] = x[s]
+      x[s] = 0
+    }"""
+    x = shifted(small("f16", 2304), 0)
+    left, y = device.run(source, x=x, y=shifted(x, 0))
+    assert_same(y, np.append(x[3:], [0, 0, 0]))
+    assert_same(left, np.where(np.arange(2304) < 3, x, 0))

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <iomanip>
 #include <iostream>
+#include <regex>
 #include <sstream>
 #include <unistd.h>
 
@@ -75,7 +76,7 @@ void printRemarks(const Artifact &artifact, const Sources &sources) {
   for (const auto &[path, byLine] : remarks) {
     std::vector<std::string> lines;
     if (auto file = std::ranges::find(sources, path, &SourceFile::path); file != sources.end()) {
-      std::istringstream text(file->text);
+      std::istringstream text(std::regex_replace(file->text, std::regex("\r\n?"), "\n"));
       for (std::string line; std::getline(text, line);)
         lines.push_back(line);
     }
