@@ -22,14 +22,6 @@ enum class Space : uint8_t {
   SharedCluster,
 };
 
-/// Barrier 0 is the whole block's.
-constexpr int consumerBarrier = 1;
-constexpr int producerBarrier = 2;
-/// Of the warp that clears the edge of a copy.
-constexpr int edgeBarrier = 3;
-/// Each warp group has one from here on, at which it meets the group before it.
-constexpr int firstTurnBarrier = 4;
-
 /// The warps that run the code being emitted.
 struct Role {
   int64_t warps = 0;

@@ -49,7 +49,8 @@ void waitForPhase(Emitter &e, Reg barrier, Reg phase);
 
 void copyByThreads(Emitter &e, CopyInOp op);
 /// The bytes are counted on the barrier `full`. A copy whose edge must be cleared waits on `edge`.
-void copyByEngine(Emitter &e, CopyInOp op, Reg full, Reg edge, Reg edgePhase);
+/// Gives whether it was such a one, for which all lanes have written to the buffer.
+Reg copyByEngine(Emitter &e, CopyInOp op, Reg full, Reg edge, Reg edgePhase);
 
 Regs startWgmma(Emitter &e, MmaStartOp op);
 /// The registers of a left operand, with zeros in the padding of the summed axis.

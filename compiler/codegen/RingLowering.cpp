@@ -3,6 +3,7 @@
 // that it completes, and a cursor remembers which phase it waits for.
 #include "compiler/codegen/Lowering.h"
 #include "compiler/layout/RingMemory.h"
+#include "compiler/schedule/InFlight.h"
 
 using namespace mlir;
 using llvm::formatv;
@@ -43,6 +44,14 @@ private:
   int64_t depth;
 };
 
+/// An arrival does not wait for the thread's loads under way, and the copy engine can overtake
+/// them. So each thread fences its own reads before it lets go of the slot.
+bool needsFenceToRelease(RingOp ring) { return ring.getTma() && isReadByThreads(ring); }
+
+int64_t releasesOfWarp(RingOp ring) {
+  return (needsFenceToRelease(ring) ? warpSize : 1) * (ring.getMulticast() ? 2 : 1);
+}
+
 Reg variable(Emitter &e, int64_t initial) {
   Reg address = e.newVariable(e.getInt32Ty());
   e.CreateStore(e.i32(initial), address);
@@ -72,8 +81,8 @@ void setUpRings(Emitter &e, KernelOp kernel) {
     for (RingOp op : rings) {
       Ring ring(e, op);
       for (int64_t slot = 0; slot < *op.getDepth(); ++slot) {
-        initialise(ring.full(e.i32(slot)), op.getTma() ? 1 : warpsPerGroup * warpSize);
-        initialise(ring.empty(e.i32(slot)), e.settings.warps() * (op.getMulticast() ? 2 : 1));
+        initialise(ring.full(e.i32(slot)), (op.getTma() ? 1 : warpsPerGroup) * warpSize);
+        initialise(ring.empty(e.i32(slot)), e.settings.warps() * releasesOfWarp(op));
       }
       initialise(ring.edge(), 1);
     }
@@ -105,16 +114,22 @@ void lower(Emitter &e, RingFillOp op) {
     waitForPhase(e, ring.empty(slot), phase);
     ring.defineMembers(op.getBody()->getArguments(), slot);
     Reg full = ring.full(slot);
+    Reg lanesWrote = e.getInt1(!byEngine);
     for (CopyInOp copy : op.getOps<CopyInOp>()) {
       e.locate(copy.getLoc());
       if (byEngine)
-        copyByEngine(e, copy, full, ring.edge(), cursors.edgePhase);
+        lanesWrote =
+            e.CreateOr(copyByEngine(e, copy, full, ring.edge(), cursors.edgePhase), lanesWrote);
       else
         copyByThreads(e, copy);
     }
     if (!byEngine)
       e.ptx("cp.async.mbarrier.arrive.shared.b64 [$0];", full);
-    arrive(e, full, byEngine ? e.elect() : nullptr);
+    // Each lane answers for its own writes. Without any, one arrives for all.
+    arrive(e, full, lanesWrote);
+    if (byEngine)
+      e.ptx(formatv("mbarrier.arrive.shared.b64 _, [$0], {0};", warpSize), full,
+            e.both(e.CreateNot(lanesWrote), e.elect()));
   });
 }
 
@@ -130,13 +145,19 @@ void lower(Emitter &e, RingTakeOp op) {
 
 void lower(Emitter &e, RingReleaseOp op) {
   Ring ring(e, op.getRing());
-  Reg slot = ring.advance(e.cursors[op.getRing()].release).first;
-  e.syncWarp();
+  Reg empty = ring.empty(ring.advance(e.cursors[op.getRing()].release).first);
+  bool everyLane = needsFenceToRelease(ringOf(op.getRing()));
+  everyLane ? e.fenceAsyncProxy() : e.syncWarp();
   if (!ringOf(op.getRing()).getMulticast())
-    return arrive(e, ring.empty(slot), e.CreateIsNull(e.lane));
+    return arrive(e, empty, everyLane ? nullptr : e.CreateIsNull(e.lane));
   // With the cluster's scope, the arrival would wait for all of the thread's accesses under way.
-  e.ptx("mbarrier.arrive.shared::cluster.b64 _, [$0];",
-        e.inBlock(ring.empty(slot), e.CreateAnd(e.lane, 1)), e.less(e.lane, e.i32(2)));
+  auto arriveIn = [&](Reg rank, Reg guard) {
+    e.ptx("mbarrier.arrive.shared::cluster.b64 _, [$0];", e.inBlock(empty, rank), guard);
+  };
+  if (!everyLane)
+    return arriveIn(e.CreateAnd(e.lane, 1), e.less(e.lane, e.i32(2)));
+  for (int rank : {0, 1})
+    arriveIn(e.i32(rank), nullptr);
 }
 
 void drainRings(Emitter &e, KernelOp kernel) {

@@ -8,6 +8,12 @@ using llvm::formatv;
 namespace tile {
 namespace {
 
+/// Barrier 0 is the whole block's.
+constexpr int consumerBarrier = 1;
+constexpr int producerBarrier = 2;
+/// Each warp group has one from here on, at which it meets the group before it.
+constexpr int firstTurnBarrier = 3;
+
 /// One warp is enough to drive the copy engine. The others are needed once there are tiles.
 bool needsAllWarps(Region &producer) {
   return producer

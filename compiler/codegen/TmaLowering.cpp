@@ -162,7 +162,7 @@ TensorMapPlan planTensorMap(AccessOp copy) {
   return plan;
 }
 
-void copyByEngine(Emitter &e, CopyInOp op, Reg full, Reg edge, Reg edgePhase) {
+Reg copyByEngine(Emitter &e, CopyInOp op, Reg full, Reg edge, Reg edgePhase) {
   Reg bytes = e.i32(op.getBuffer().getType().getBytes());
   auto whole = [&] {
     e.when(e.elect(), [&] {
@@ -181,11 +181,11 @@ void copyByEngine(Emitter &e, CopyInOp op, Reg full, Reg edge, Reg edgePhase) {
     e.CreateStore(e.CreateXor(phase, 1), edgePhase);
     clearBeyondLimits(e, op);
     e.fenceAsyncProxy();
-    // A warp's own barrier would do, but ptxas drops it, and racecheck then reports a race.
-    e.ptx(formatv("bar.sync {0}, {1};", edgeBarrier, warpSize));
     return Regs();
   };
-  e.branch(isCut(e, op), cut, whole);
+  Reg clears = isCut(e, op);
+  e.branch(clears, cut, whole);
+  return clears;
 }
 
 void lower(Emitter &e, CopyOutOp op) {

@@ -20,6 +20,19 @@ bool onlyPrefetches(RingOp ring) {
   });
 }
 
+bool isReadByThreads(RingOp ring) {
+  SmallVector<Operation *> users(ring->getUsers());
+  while (!users.empty()) {
+    Operation *user = users.pop_back_val();
+    auto product = dyn_cast<MmaStartOp>(user);
+    if (isa<FromSharedOp>(user) || (product && product.getUnit() != MmaUnit::Wgmma))
+      return true;
+    if (isa<RingTakeOp, TransposeSharedOp>(user))
+      llvm::append_range(users, user->getUsers());
+  }
+  return false;
+}
+
 SmallVector<RingReleaseOp> releasesAfter(MmaWaitOp wait) {
   SmallVector<RingReleaseOp> releases;
   for (Operation *op = wait->getNextNode(); isa_and_present<RingReleaseOp>(op);

@@ -19,6 +19,9 @@ bool readsOnlyRings(MmaStartOp op);
 /// Whether no product reads the ring. It then only saves threads the wait for a load.
 bool onlyPrefetches(RingOp ring);
 
+/// Whether threads load from the ring's slots, where `wgmma` would read them by itself.
+bool isReadByThreads(RingOp ring);
+
 /// The releases of the slots that the awaited products were the last to read.
 llvm::SmallVector<RingReleaseOp> releasesAfter(MmaWaitOp wait);
 

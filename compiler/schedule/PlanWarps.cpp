@@ -90,9 +90,11 @@ void planRows(Settings &settings, const Survey &found) {
 
   // Left to itself, ptxas spends registers freely, and another block might have used them.
   int64_t held = divideCeil(elements, warps * warpSize * blocks);
-  int64_t fitting = registersPerBlock / (warps * warpSize * (comfortable + 16));
-  if (held > comfortable / 2 && held <= comfortable)
-    settings.decide("resident", 0, {fitting});
+  auto blocksWith = [&](int64_t spare) {
+    return registersPerBlock / (warps * warpSize * (comfortable + spare));
+  };
+  if (held > comfortable / 4 && held <= comfortable)
+    settings.decide("resident", 0, {blocksWith(16), blocksWith(held > comfortable / 2 ? 16 : 0)});
 }
 
 } // namespace

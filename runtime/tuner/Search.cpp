@@ -19,7 +19,7 @@ constexpr double hopeless = 1.5;
 constexpr size_t firstRuns = 3;
 constexpr size_t refinedCount = 3;
 /// The first runs are made at whatever clock the GPU then has, so the final takes in many. They run
-/// in turn, and the slowest drops out after each round from the `firstRuns`th on.
+/// in turn, and after the first rounds the slowest challenger drops out of each.
 constexpr double finalistMargin = 1.15;
 constexpr size_t maxFinalists = 10;
 constexpr size_t fewestFinalists = 3;
@@ -61,6 +61,8 @@ public:
     std::vector<Config> next = alternativesOfBest();
     next.insert(next.end(), space.others.begin(), space.others.end());
     tryAll(next, alternativesShare);
+    // One knob has moved, and may now favour another.
+    tryAll(std::vector(entrants.front().contender.alternatives), alternativesShare);
 
     const Entrant *winner = holdFinal(byDefault);
     std::vector<Trial> trials{{winner->contender.config, winner->time()}};
@@ -184,7 +186,9 @@ private:
         finalist->times.clear();
       for (size_t run = 0; run < finalRuns && (run < firstRuns || mayRun()); ++run) {
         if (run >= firstRuns && finalists.size() > fewestFinalists)
-          finalists.erase(std::ranges::max_element(finalists, {}, &Entrant::time));
+          finalists.erase(std::ranges::max_element(finalists, {}, [&](const Entrant *finalist) {
+            return finalist == &byDefault ? 0 : finalist->time();
+          }));
         for (Entrant *finalist : finalists)
           timeOnce(*finalist);
       }

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numerics import TOLERANCES, assert_near, normal, wide
+from values import assert_same, small
 
 MATMUL = Path(__file__).parents[2] / "kernels/matmul.tile"
 
@@ -29,6 +30,17 @@ def test_large(device, dtype):
     if device.name != "cuda":
         pytest.skip("too slow without a GPU")
     check(device, *operands(4096, 4096, 4096, dtype), dtype)
+
+
+@pytest.mark.parametrize("depth", [64, 128])
+def test_slots_that_threads_read_are_not_refilled_too_soon(device, depth):
+    """A GPU shows that fault in few elements, and only under load. So the sums here are exact."""
+    size = 4096 if device.name == "cuda" else 256
+    a, b = small("f16", (size // 4, 2048), 1, 1), small("f16", (2048, size), 2, 1)
+    expected = a.astype(np.float32) @ b.astype(np.float32)
+    for _ in range(10 if device.name == "cuda" else 1):
+        pins = {"BM": 16, "BN": 256, "BK": depth}
+        assert_same(device.run(MATMUL, a=a, b=b, pins=pins), expected)
 
 
 def test_nothing_to_sum_gives_zeros(device):
@@ -76,6 +88,7 @@ def test_rows_that_end_inside_a_vector(device):
         {"BM": 64, "BN": 64, "group": 3},
         {"BM": 64, "BN": 64, "persistent": 0},
         {"multicast": 1},
+        {"BM": 16, "BN": 128, "multicast": 1, "stages": 2},
         {"BM": 64, "BN": 64, "multicast": 1, "stages": 2},
         {"BM": 128, "BN": 64, "multicast": 1, "group": 3},
         {"BM": 128, "BN": 128, "multicast": 1, "persistent": 0},

@@ -105,6 +105,20 @@ def test_batch_stores_nothing_for_points_beyond_the_grid(device):
     assert y.tolist() == [*range(1, 301), *[0] * 300]
 
 
+def test_prefetching_in_nested_loops_changes_no_value(device):
+    source = """
+    kernel groups(x: f32[R, N], out y: f32[G, N]) grid half in 0..2 {
+      for g in half * G // 2..(half + 1) * G // 2 {
+        var total = zeros(f32, [N])
+        for r in g * R // G..(g + 1) * R // G { total += x[r, :] }
+        y[g, :] = total
+      }
+    }"""
+    x = small("f32", (18, 1024))
+    y = device.run(source, x=x, y=x[:6].copy(), pins={"prefetch": 2})
+    assert_same(y, x.reshape(6, 3, 1024).sum(1))
+
+
 @pytest.mark.parametrize("prefetch", [0, 1])
 def test_loads_keep_their_place_behind_stores(device, prefetch):
     source = """

@@ -107,7 +107,7 @@ static const char *missingOrder(Agent agent) {
   const char *cause = missingOrder(earlier.agent);
   if (conflict.kind == Conflict::Unfenced) {
     problem = "missing fence.proxy.async";
-    cause = "the async proxy sees that write only after a fence between the two";
+    cause = "the async proxy is ordered after that access only by a fence between the two";
   } else if (conflict.kind == Conflict::Stale) {
     problem = "stale read";
     cause = "a .nc load may miss the writes of its own launch";
@@ -138,7 +138,7 @@ void track(Warp &warp, const Location &location, size_t size, const Access &acce
         lane,
         "use before wait: a dependent launch accesses global memory before griddepcontrol.wait");
   Knowledge knowledge = {&clock->seen, self};
-  if (access.agent >= Agent::BulkLoad && !access.writes)
+  if (access.agent >= Agent::BulkLoad && (!access.writes || location.owner))
     knowledge.fenced = location.owner ? &clock->fencedShared : &clock->fencedGlobal;
   if (auto conflict = warp.cluster.races.access(location.data, size, access, knowledge, written))
     report(warp, location, access, *conflict);

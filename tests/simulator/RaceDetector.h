@@ -28,7 +28,7 @@ struct Knowledge {
   const Times *seen;
   /// The issuer, whose own earlier accesses are ordered by the program.
   Stamp self;
-  /// For a read in the async proxy, the writes that a proxy fence has made visible.
+  /// For an access in the async proxy, the earlier ones that a proxy fence has ordered.
   const Times *fenced = nullptr;
 };
 

@@ -5,7 +5,7 @@
 // RUN:   | FileCheck %s --check-prefix=ALONE
 
 // SHORT: knobs = {cluster = 1 : i64, warps = 1 : i64}
-// MIDDLE: knobs = {cluster = 1 : i64, warps = 8 : i64}
+// MIDDLE: knobs = {cluster = 1 : i64, resident = 0 : i64, warps = 8 : i64}
 // LONG: knobs = {cluster = 8 : i64, resident = 0 : i64, warps = 8 : i64}
 // ALONE: knobs = {cluster = 1 : i64, resident = 0 : i64, warps = 16 : i64}
 

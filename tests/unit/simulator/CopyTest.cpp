@@ -192,6 +192,12 @@ TEST_F(BulkCopies, AProxyFenceCountsOnEitherSideOfTheBarrier) {
                      missing));
 }
 
+TEST_F(BulkCopies, ALoadOverwritesWhatThreadsReadOnlyAfterAProxyFence) {
+  std::string fence = "fence.proxy.async.shared::cta;";
+  EXPECT_TRUE(needs(expect + dump + fence + "bar.sync 0;" + load("0, 0") + wait, fence,
+                    "missing fence.proxy.async"));
+}
+
 TEST_F(BulkCopies, AStoreReadsItsBufferUntilItIsWaitedFor) {
   EXPECT_TRUE(needs(fill + store("0, 0") + drain, drain, "exits while a bulk store"));
   EXPECT_TRUE(needs(fill + store("0, 0") + drain + "bar.sync 0; st.shared.u32 [mySh], 0;", drain,
