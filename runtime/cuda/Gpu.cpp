@@ -3,6 +3,8 @@
 #include "protocol/Architecture.h"
 #include "runtime/cuda/PtxText.h"
 
+#include <cstdlib>
+
 namespace tile::rt {
 namespace {
 
@@ -100,6 +102,13 @@ Gpu::Gpu(CUcontext context, unsigned long long id) : context(context), id(id) {
   if (!architecture)
     fail(TILE_ERROR_DRIVER, model, " has compute capability ", major, '.', minor,
          ", but 8.0 or later is needed");
+  if (const char *wanted = std::getenv("TILE_ARCH"); wanted && *wanted) {
+    Architecture chosen = *findArchitecture(targetNamed(wanted).architecture);
+    if (chosen.name != architecture->name &&
+        !(chosen.portable && chosen.capability < architecture->capability))
+      fail(TILE_ERROR_ARGUMENT, "TILE_ARCH is ", wanted, ", whose code ", model, " cannot run");
+    architecture = chosen;
+  }
   target = targetNamed(architecture->name);
   if (architecture->capability != major * 10 + minor)
     target.machine = cat("sm_", major, minor);

@@ -176,3 +176,13 @@ def test_a_failed_assert_gives_1(simulated):
     assert run(simulated, "k.tile", "x=0", status=1).err.startswith("k.tile:2:")
     assert simulated("run", "k.tile", "x=0").out == "x = 1\n"
     assert "CUDA_ERROR" in simulated("run", "k.tile", "x=0", "--check", status=1).err
+
+
+def test_an_older_architecture_can_be_asked_for(simulated):
+    simulated.write("k.tile", "kernel k(out y: i64[]) { y[] = 7 }")
+    run = ("run", "k.tile", "--device=cuda")
+    result = simulated(*run, TILE_ARCH="sm_80", TILE_LOG="info")
+    assert result.out == "y = 7\n"
+    assert "for sm_80" in result.err
+    assert "cannot run" in simulated(*run, status=1, TILE_ARCH="sm_100").err
+    assert "no architecture 'sm_7'" in simulated(*run, status=1, TILE_ARCH="sm_7").err

@@ -1,5 +1,6 @@
 """kernels/softmax.tile, from one element to rows that no single block can hold."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,7 @@ def test_warp_counts(device, warps):
 
 @pytest.mark.parametrize("pins", [{"cluster": 2}, {"cluster": 4, "persistent": 1}], ids=str)
 def test_clusters(device, pins):
-    if device.name == "sim80":
+    if device.name == "sim80" or os.environ.get("TILE_ARCH") == "sm_80":
         pytest.skip("sm_80 has no clusters")
     check(device, normal((40, 3000), "f32"), "f32", pins=pins)
 
