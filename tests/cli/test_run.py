@@ -181,8 +181,7 @@ def test_a_failed_assert_gives_1(simulated):
 def test_an_older_architecture_can_be_asked_for(simulated):
     simulated.write("k.tile", "kernel k(out y: i64[]) { y[] = 7 }")
     run = ("run", "k.tile", "--device=cuda")
-    result = simulated(*run, TILE_ARCH="sm_80", TILE_LOG="info")
-    assert result.out == "y = 7\n"
-    assert "for sm_80" in result.err
+    assert simulated(*run, TILE_ARCH="sm_80").out == "y = 7\n"
+    assert "sm_80 has no" in simulated(*run, "-Dcluster=2", status=1, TILE_ARCH="sm_80").err
     assert "cannot run" in simulated(*run, status=1, TILE_ARCH="sm_100").err
     assert "no architecture 'sm_7'" in simulated(*run, status=1, TILE_ARCH="sm_7").err

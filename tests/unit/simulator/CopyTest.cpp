@@ -175,7 +175,10 @@ TEST_F(BulkCopies, TheByteCountMustMatch) {
 }
 
 TEST_F(BulkCopies, ALoadMayNotOvertakeReaders) {
-  EXPECT_TRUE(needs(expect + dump + "bar.sync 1;" + load("0, 0") + wait, "bar.sync 1;", "race"));
+  std::string fence = "fence.proxy.async.shared::cta;", sync = "bar.sync 1;";
+  std::string program = expect + dump + fence + sync + load("0, 0") + wait;
+  EXPECT_TRUE(needs(program, sync, "race"));
+  EXPECT_TRUE(needs(program, fence, "missing fence.proxy.async"));
 }
 
 TEST_F(BulkCopies, AProxyFenceCountsOnEitherSideOfTheBarrier) {
@@ -190,12 +193,6 @@ TEST_F(BulkCopies, AProxyFenceCountsOnEitherSideOfTheBarrier) {
   EXPECT_TRUE(faults("cp.async.ca.shared.global [mySh], [myOut], 4;" + fence +
                          "cp.async.wait_all;" + sync + copy,
                      missing));
-}
-
-TEST_F(BulkCopies, ALoadOverwritesWhatThreadsReadOnlyAfterAProxyFence) {
-  std::string fence = "fence.proxy.async.shared::cta;";
-  EXPECT_TRUE(needs(expect + dump + fence + "bar.sync 0;" + load("0, 0") + wait, fence,
-                    "missing fence.proxy.async"));
 }
 
 TEST_F(BulkCopies, AStoreReadsItsBufferUntilItIsWaitedFor) {
