@@ -8,9 +8,9 @@ using namespace mlir;
 namespace tile {
 
 void setUpCluster(Emitter &e, KernelOp kernel) {
-  if (e.settings.cluster() * e.settings.paired() == 1)
+  if (e.settings.blocksPerCluster() == 1)
     return;
-  e.when(e.CreateIsNull(e.CreateOr(e.role.warp, e.lane)), [&] {
+  e.when(e.isFirstThread(), [&] {
     kernel.walk([&](Operation *op) {
       if (std::optional<Mailbox> mailbox = mailboxOf(op))
         e.ptx("mbarrier.init.shared.b64 [$0], 1;", e.add(e.sharedOf(op), mailbox->offset));
@@ -26,7 +26,7 @@ void setUpCluster(Emitter &e, KernelOp kernel) {
 
 void awaitPosts(Emitter &e, Reg mailbox, int64_t bytes) {
   e.ptx("mbarrier.arrive.expect_tx.shared.b64 _, [$0], $1;", {mailbox, e.i32(bytes)},
-        e.CreateIsNull(e.CreateOr(e.role.warp, e.lane)));
+        e.isFirstThread());
   waitForPhase(e, mailbox, e.i32(0));
 }
 

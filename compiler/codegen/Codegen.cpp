@@ -138,7 +138,7 @@ void identifyThread(Emitter &e) {
 }
 
 void begin(Emitter &e, KernelOp kernel, llvm::Function *function) {
-  Reg isFirst = e.CreateIsNull(e.CreateOr(e.role.warp, e.lane));
+  Reg isFirst = e.isFirstThread();
   for (llvm::Argument &argument : function->args())
     if (argument.hasByValAttr())
       e.ptx("prefetch.tensormap [$0];", &argument, isFirst);
@@ -162,7 +162,7 @@ Artifact emitKernel(KernelOp kernel, llvm::Module &module) {
                     .arguments = parameters.arguments,
                     .threads = static_cast<int>(settings.threads()),
                     .sharedBytes = static_cast<int>(settings.number("shared_bytes", 0)),
-                    .cluster = static_cast<int>(settings.cluster() * settings.paired()),
+                    .cluster = static_cast<int>(settings.blocksPerCluster()),
                     .pointsPerBlock = static_cast<int>(settings.teams() * settings.paired() *
                                                        settings.number("batched_points", 1)),
                     .persistent = settings.knob("persistent") == 1,

@@ -90,6 +90,8 @@ public:
   /// An instruction in a basic block of its own. Within a block, ptxas moves a wait in front of the
   /// very work that should hide it, and arithmetic across any barrier.
   void apart(const llvm::Twine &text, llvm::ArrayRef<Reg> inputs = {});
+  /// True in one thread of the role.
+  Reg isFirstThread() { return CreateIsNull(CreateOr(role.warp, lane)); }
   /// True in one lane of the warp, always the same.
   Reg elect();
   /// Makes ordinary writes to shared memory visible to the copy engine and to wgmma.

@@ -74,7 +74,7 @@ void setUpRings(Emitter &e, KernelOp kernel) {
                      {variable(e, 0), variable(e, 0)},
                      {variable(e, 0), variable(e, 0)},
                      variable(e, 0)};
-  e.when(e.CreateIsNull(e.CreateOr(e.role.warp, e.lane)), [&] {
+  e.when(e.isFirstThread(), [&] {
     auto initialise = [&](Reg barrier, int64_t arrivals) {
       e.ptx(formatv("mbarrier.init.shared.b64 [$0], {0};", arrivals), barrier);
     };

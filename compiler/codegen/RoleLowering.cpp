@@ -87,8 +87,7 @@ void lower(Emitter &e, RolesOp op) {
 void lower(Emitter &e, BlockIndexOp op) {
   auto read = [&](const char *name) {
     Reg blocks = e.purePtx(formatv("mov.u32 $0, %{0}.x;", name), e.getInt32Ty(), {});
-    return e.times(e.quotient(blocks, e.settings.cluster() * e.settings.paired()),
-                   e.settings.teams());
+    return e.times(e.quotient(blocks, e.settings.blocksPerCluster()), e.settings.teams());
   };
   e.define(op.getIndex(), {e.CreateZExt(e.add(read("ctaid"), e.team), e.getInt64Ty())});
   e.define(op.getCount(), {e.CreateZExt(read("nctaid"), e.getInt64Ty())});

@@ -3,7 +3,6 @@
 // behind it is outside the spans, and folds take their identity there.
 #include "compiler/Passes.h"
 #include "compiler/analysis/AccessFacts.h"
-#include "compiler/analysis/Carried.h"
 #include "compiler/target/Settings.h"
 #include "compiler/transforms/Rewriting.h"
 
@@ -88,13 +87,8 @@ private:
   void shift(Operation *op) {
     TileBuilder builder(op);
     if (auto below = dyn_cast<BelowOp>(op)) {
-      Value weight = builder.index(
-          below.getWeights()[llvm::find(shapeOf(below), length) - shapeOf(below).begin()]);
-      auto [least, greatest] = below.getBoundRange();
-      Value bound = builder.map(Fn::Max, {below.getBound(), builder.index(least)});
-      bound = builder.map(Fn::Min, {bound, builder.index(greatest)});
-      below.getBoundMutable().assign(
-          builder.map(Fn::Sub, {bound, builder.map(Fn::Mul, {weight, start})}));
+      int64_t axis = llvm::find(shapeOf(below), length) - shapeOf(below).begin();
+      below.getBoundMutable().assign(shiftedBound(below, below.getBound(), axis, start, builder));
     } else if (auto access = dyn_cast<AccessOp>(op)) {
       int64_t axis = tensorOf(access).getUnitAxis();
       op->setOperand(access.getIndices().getBeginOperandIndex() + axis, start);

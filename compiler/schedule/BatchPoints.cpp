@@ -76,7 +76,7 @@ private:
     if (batched.contains(value))
       return reshape(batched.lookup(value), withBatch(shape, size));
     Value same = common.lookupOrDefault(value);
-    return !value || shapeOf(value).empty() ? same : reshape(same, withBatch(shape, 1));
+    return shapeOf(value).empty() ? same : reshape(same, withBatch(shape, 1));
   }
 
   Value whole(Value value, ArrayRef<int64_t> shape) {

@@ -135,11 +135,7 @@ private:
                                         [&](Value value) { return chunkOf(value, builder); });
     Value guard;
     if (auto below = dyn_cast<BelowOp>(op)) {
-      Value weight = builder.index(below.getWeights()[rowAxis(below.getType())]);
-      auto [least, greatest] = below.getBoundRange();
-      Value bound = builder.map(Fn::Max, {operands[0], builder.index(least)});
-      bound = builder.map(Fn::Min, {bound, builder.index(greatest)});
-      operands[0] = builder.map(Fn::Sub, {bound, builder.map(Fn::Mul, {weight, offset})});
+      operands[0] = shiftedBound(below, operands[0], rowAxis(below.getType()), offset, builder);
     } else if (auto access = dyn_cast<AccessOp>(op)) {
       bool endsWithRow = length % chunk == 0;
       for (auto [axis, index] : llvm::enumerate(access.getAxisIndices()))

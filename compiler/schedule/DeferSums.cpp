@@ -2,7 +2,7 @@
 // parts on every trip. Each thread keeps a total of its own, and they are joined once, afterwards.
 #include "compiler/Passes.h"
 #include "compiler/schedule/MmaPlan.h"
-#include "dialect/Builder.h"
+#include "compiler/transforms/Rewriting.h"
 
 using namespace mlir;
 
@@ -10,10 +10,8 @@ namespace tile {
 namespace {
 
 bool sumsRows(ReduceOp op) {
-  MapOp add = definingMap(op.getBody()->getTerminator()->getOperand(0), Fn::Add);
   std::optional<Scalar> identity = constantOf(op.getIdentities()[0]);
-  return op.getNumResults() == 1 && op.getAxis() == 1 && op.getCommutative() && add &&
-         llvm::equal(add.getInputs(), op.getBody()->getArguments()) && identity &&
+  return reducesWith(op, Fn::Add) && op.getAxis() == 1 && op.getCommutative() && identity &&
          identity->type == DType::F32 && identity->asDouble() == 0;
 }
 

@@ -43,18 +43,12 @@ struct Stream {
 void prefetch(Value counter, const Stream &stream, int64_t distance) {
   TileBuilder builder(stream.loads.front());
   builder.setInsertionPointAfterValue(counter);
-  Value later;
-  if (scf::ForOp loop = scf::getForInductionVarOwner(counter)) {
-    later = builder.map(Fn::Add, {counter, loop.getStep()});
-    auto guard = scf::IfOp::create(builder, builder.map(Fn::Lt, {later, loop.getUpperBound()}));
-    builder.setInsertionPointToStart(guard.thenBlock());
-  } else {
-    later =
-        builder.map(Fn::Add, {counter, builder.index(llvm::divideCeil(distance, stream.bytes))});
-    Value points = counter.getDefiningOp<BlockIndexOp>().getCount();
-    auto guard = scf::IfOp::create(builder, builder.map(Fn::Lt, {later, points}));
-    builder.setInsertionPointToStart(guard.thenBlock());
-  }
+  scf::ForOp loop = scf::getForInductionVarOwner(counter);
+  Value step = loop ? loop.getStep() : builder.index(llvm::divideCeil(distance, stream.bytes));
+  Value end = loop ? loop.getUpperBound() : counter.getDefiningOp<BlockIndexOp>().getCount();
+  Value later = builder.map(Fn::Add, {counter, step});
+  auto guard = scf::IfOp::create(builder, builder.map(Fn::Lt, {later, end}));
+  builder.setInsertionPointToStart(guard.thenBlock());
   Lookahead lookahead(counter);
   for (LoadOp load : stream.loads) {
     SmallVector<Value> operands = lookahead.operandsAt(load, later, builder);
@@ -87,8 +81,8 @@ LogicalResult prefetchRows(KernelOp kernel) {
     return success();
   int64_t distance = Settings(kernel).decide(
       "prefetch", largest >= smallestByDefault ? defaultDistance : 0, {0, defaultDistance});
-  for (const auto &[counter, stream] : streams)
-    if (distance > 0)
+  if (distance > 0)
+    for (const auto &[counter, stream] : streams)
       prefetch(counter, stream, distance << 20);
   return success();
 }

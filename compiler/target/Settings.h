@@ -34,6 +34,8 @@ public:
   int64_t cluster() const { return knob("cluster").value_or(1); }
   /// The blocks of a cluster that have a grid point each.
   int64_t paired() const { return knob("multicast") == 1 ? 2 : 1; }
+  /// All blocks of a cluster, whether they share a grid point or have one each.
+  int64_t blocksPerCluster() const { return cluster() * paired(); }
   /// The warps that fill rings, which follow the others.
   int64_t producerWarps() const;
   /// The warps of the role that runs `op`.

@@ -58,9 +58,7 @@ LogicalResult scaleAfterMask(MapOp op, PatternRewriter &rewriter) {
 
 LogicalResult scaleAfterMax(ReduceOp op, PatternRewriter &rewriter) {
   std::optional<Scaled> scaled = matchScaled(op.getInputs()[0]);
-  MapOp combine = definingMap(op.getBody()->getTerminator()->getOperand(0), Fn::Max);
-  if (!scaled || op.getNumResults() != 1 || !combine ||
-      !llvm::equal(combine.getInputs(), op.getBody()->getArguments()))
+  if (!scaled || !reducesWith(op, Fn::Max))
     return failure();
   // The identity stands in for padding, and must stay the least value when it is scaled.
   std::optional<Scalar> identity = constantOf(op.getIdentities()[0]);

@@ -130,6 +130,21 @@ bool keepsAxes(ReshapeOp reshape) {
   return llvm::equal(longAxes(reshape.getSource().getType()), longAxes(reshape.getType()));
 }
 
+bool reducesWith(ReduceOp reduce, Fn fn) {
+  MapOp combine = definingMap(reduce.getBody()->getTerminator()->getOperand(0), fn);
+  return reduce.getNumResults() == 1 && combine &&
+         llvm::equal(combine.getInputs(), reduce.getBody()->getArguments());
+}
+
+Value shiftedBound(BelowOp below, Value bound, int64_t axis, Value start, TileBuilder &builder) {
+  Value weight = builder.index(below.getWeights()[axis]);
+  // The clamp changes no element, and keeps the subtraction from overflowing.
+  auto [least, greatest] = below.getBoundRange();
+  bound = builder.map(Fn::Max, {bound, builder.index(least)});
+  bound = builder.map(Fn::Min, {bound, builder.index(greatest)});
+  return builder.map(Fn::Sub, {bound, builder.map(Fn::Mul, {weight, start})});
+}
+
 void rewriteAndSimplify(KernelOp kernel, RewritePatternSet &&patterns) {
   patterns.add(sinkBroadcast)
       .add(rearrangeSplat<ReshapeOp>)
