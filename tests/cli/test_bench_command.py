@@ -3,6 +3,8 @@
 import csv
 import json
 
+import pytest
+
 
 def test_bench_sweeps_lists_ranges_and_tied_names(simulated):
     sweep = ("-D", "T=f16,f32", "-D", "M,N=16..64", "--runs", "2", "--format", "json")
@@ -49,3 +51,18 @@ def test_bench_fills_a_large_input_with_normal_values_to_its_end(simulated):
     )
     simulated("bench", "k.tile", "-DN=300001", "--check", "--runs", "1", TILE_TUNE="off")
     simulated("bench", "k.tile", "-DN=100", "--check", "--runs", "1", TILE_TUNE="off", status=1)
+
+
+@pytest.mark.parametrize("form", ["table", "csv", "json"])
+def test_bench_replaces_its_output_only_once_it_has_a_result(simulated, form):
+    simulated.write("k.tile", "kernel k(inout x: f32[N]) require N != 4 { x[0] += 1 }")
+    earlier = "earlier results\n" * 100
+    simulated.write("results", earlier)
+    command = ("bench", "k.tile", "--runs", "2", "--format", form, "-o", "results")
+    simulated(*command, "-DN=4", status=1)
+    assert (simulated.folder / "results").read_text() == earlier
+
+    simulated(*command, "-DN=2")
+    text = (simulated.folder / "results").read_text()
+    assert text.count("microseconds") == 1
+    assert "earlier" not in text

@@ -103,8 +103,6 @@ void bench(const BenchOptions &options) {
   // CSV goes out row by row, so that a sweep that is cut short leaves what it has.
   bool streams = options.format == "csv";
   Output output(options.output);
-  if (streams)
-    output.write(table.str("csv"));
 
   auto showProgress = [shows = isatty(STDERR_FILENO)](const std::string &text) {
     if (shows)
@@ -132,7 +130,7 @@ void bench(const BenchOptions &options) {
       if (namesGpu)
         row.push_back(device.site().gpu->model);
       if (streams)
-        output.write(csvLine(row));
+        output.write(table.rows.size() == 1 ? table.str("csv") : csvLine(row));
     }
   }
   if (!streams)

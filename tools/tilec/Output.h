@@ -5,15 +5,17 @@
 
 namespace tile::cli {
 
-/// A file that starts empty, or stdout where `path` is empty or "-". Nothing is buffered.
+/// A file, or stdout where `path` is empty or "-". The file keeps what it held until the first
+/// write. Nothing is buffered.
 class Output {
 public:
   explicit Output(std::string path);
-  void write(std::string_view data) const;
+  void write(std::string_view data);
 
 private:
   std::string path;
   rt::Descriptor file;
+  bool hasWritten = false;
 };
 
 void writeOutput(const std::string &path, std::string_view data);
