@@ -8,7 +8,6 @@ that of `tilec bench --graph`, taken from $TILE_PREFIX, else from build/, else f
 import argparse
 import csv
 import itertools
-import os
 import random
 import shutil
 import subprocess
@@ -17,7 +16,8 @@ import tempfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-PREFIX = Path(os.environ.get("TILE_PREFIX") or Path(__file__).parent.parent / "build")
+from installation import PREFIX
+
 TILEC = shutil.which(PREFIX / "bin/tilec") or "tilec"
 COLUMNS = [
     *("framework", "version", "device", "op_name", "kernel_source", "phase", "batch_size"),

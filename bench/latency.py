@@ -22,11 +22,11 @@ from pathlib import Path
 from unittest import mock
 
 import torch
+from installation import PREFIX, put_package_on_path
 from measure import interleaved_medians
 
 HERE = Path(__file__).parent
-PREFIX = Path(os.environ.get("TILE_PREFIX") or HERE.parent / "build").resolve()
-sys.path.insert(0, str(PREFIX / "python"))
+put_package_on_path()
 import tilec  # noqa: E402
 
 UNLIMITED_MILLISECONDS = 3_600_000

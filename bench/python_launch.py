@@ -7,7 +7,6 @@ The package is found as run.py finds it.
 
 import argparse
 import json
-import os
 import statistics
 import sys
 import time
@@ -16,8 +15,8 @@ from pathlib import Path
 import torch
 import triton
 import triton.language as tl
+from installation import put_package_on_path
 
-PREFIX = Path(os.environ.get("TILE_PREFIX") or Path(__file__).parent.parent / "build")
 TARGET = 3
 # Few enough that the driver's queue never fills, which would time the GPU.
 BURST = 200
@@ -69,7 +68,7 @@ def microseconds_each(function):
 
 
 def main():
-    sys.path.insert(0, str(PREFIX / "python"))
+    put_package_on_path()
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--out", type=Path, default=Path("build/bench/python_launch.json"))
     parser.add_argument("--rounds", type=int, default=50)

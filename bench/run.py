@@ -16,14 +16,13 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 import torch
+from installation import put_package_on_path
 from report import markdown, publish, rows
 from workers import results_of
 
-PREFIX = Path(os.environ.get("TILE_PREFIX") or Path(__file__).parent.parent / "build")
-
 
 def main():
-    sys.path.insert(0, str(PREFIX / "python"))
+    put_package_on_path()
     import library  # noqa: F401 (adds its cases)
     from cases import CASES
 

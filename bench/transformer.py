@@ -13,7 +13,6 @@ The package is found as run.py finds it.
 import argparse
 import copy
 import json
-import os
 import statistics
 import sys
 import time
@@ -21,8 +20,8 @@ from pathlib import Path
 
 import torch
 import transformers
+from installation import put_package_on_path
 
-PREFIX = Path(os.environ.get("TILE_PREFIX") or Path(__file__).parent.parent / "build")
 VARIANTS = ("unpatched", "tilec", "torch.compile", "tilec+torch.compile")
 TARGETS = {"prefill": 1.1, "decode": 1.3}
 # The patched model may be this many times as far from f32 as rounding takes the unpatched one.
@@ -230,7 +229,7 @@ def parse(arguments):
 
 @torch.no_grad()
 def main(arguments=None):
-    sys.path.insert(0, str(PREFIX / "python"))
+    put_package_on_path()
     options = parse(arguments)
     torch.manual_seed(0)
     model = load(options)
