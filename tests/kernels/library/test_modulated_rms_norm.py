@@ -67,6 +67,7 @@ def gradients(dy, x, scale, g):
         ("f32", 602, 2, 45, GEMMA),
         ("f32", 602, 301, 45, GEMMA),
         ("f16", 13, 13, 200, NONE),
+        ("bf16", 601, 601, 72, LLAMA),
     ],
 )
 def test_backward(device, dtype, rows, groups, width, mode):
@@ -88,8 +89,9 @@ def test_backward(device, dtype, rows, groups, width, mode):
         assert_close(result, expected)
 
 
-def test_backward_in_place_without_weight_or_shift(device):
-    dy, x, scale = normals("f32", (20, 77), (20, 77), (2, 77))
+@pytest.mark.parametrize("groups", [2, 20])
+def test_backward_in_place_without_weight_or_shift(device, groups):
+    dy, x, scale = normals("f32", (20, 77), (20, 77), (groups, 77))
     arguments = {"dy": dy, "x": x, "scale": scale, "rstd": np.float32(rstd_of(x))}
     dx, dscale = device.run(SOURCE, "modulated_rms_norm_backward", **arguments, dx=dy)
     expected = gradients(dy, x, scale, 1)
