@@ -59,6 +59,7 @@ tile_mlir_library(
   target/PtxWriter.cpp
   target/Settings.cpp
   target/Target.cpp
+  transforms/CompareDraws.cpp
   transforms/FoldScale.cpp
   transforms/GuardMasks.cpp
   transforms/NarrowMasks.cpp

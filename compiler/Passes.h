@@ -9,6 +9,7 @@ namespace tile {
 #define TILE_PASSES(X)                                                                             \
   X(simplify, "simplify", "Fold constants, sink broadcasts and remove what is unused")             \
   X(narrowMasks, "narrow-masks", "Turn comparisons of index tiles into tile.below")                \
+  X(compareDraws, "compare-draws", "Compare a random word with a threshold, not its fraction")     \
   X(foldScale, "fold-scale", "Move the scale of a product through max and into exp")               \
   X(guardMasks, "guard-masks", "Skip a mask where the whole tile passes it")                       \
   X(chunkRows, "chunk-rows", "Work through a row that no registers can hold in a loop")            \

@@ -202,6 +202,15 @@ int64_t Layout::largestThreadOffset(int axis) const {
   return offset;
 }
 
+int64_t Layout::laneBits() const {
+  int64_t bits = 0;
+  for (const Digits &digits : axes)
+    for (const Digit &digit : digits)
+      if (digit.level == Level::Lane)
+        bits |= (digit.size - 1) * digit.stride;
+  return bits;
+}
+
 Layout Layout::cleared(int axis) const { return withDigits(axis, {}); }
 
 Layout Layout::withDigits(int axis, const Digits &digits) const {
@@ -214,6 +223,34 @@ Layout Layout::withoutDigit(int axis, int digit) const {
   Digits digits = axes[axis];
   digits.erase(digits.begin() + digit);
   return withDigits(axis, digits);
+}
+
+Layout Layout::sharedAmongLanes(int64_t bits) const {
+  std::vector<Digits> result(rank());
+  for (int axis = 0; axis < rank(); ++axis)
+    for (const Digit &digit : axes[axis]) {
+      if (digit.level != Level::Lane) {
+        result[axis].push_back(digit);
+        continue;
+      }
+      for (int64_t bit = digit.stride; bit < digit.stride * digit.size; bit *= 2)
+        result[axis].push_back({bit & bits ? Level::Register : Level::Lane, 2, bit});
+    }
+  return Layout(result);
+}
+
+Layout Layout::spreadOverLanes() const {
+  int64_t idle = (warpSize - 1) & ~laneBits();
+  std::vector<Digits> result(rank());
+  for (int axis = 0; axis < rank(); ++axis)
+    for (Digit digit : axes[axis]) {
+      for (; idle && digit.level == Level::Register && digit.size % 2 == 0; idle &= idle - 1) {
+        result[axis].push_back({Level::Lane, 2, idle & -idle});
+        digit.size /= 2;
+      }
+      result[axis].push_back(digit);
+    }
+  return Layout(result);
 }
 
 Layout Layout::permuted(std::span<const int64_t> order) const {

@@ -69,11 +69,17 @@ public:
   /// The thread's part of the coordinate.
   int64_t threadOffset(int axis, int64_t lane, int64_t warp, int64_t block) const;
   int64_t largestThreadOffset(int axis) const;
+  /// The bits of a lane's number that the digits use.
+  int64_t laneBits() const;
 
   /// The axis is left without digits: every thread holds its position 0.
   Layout cleared(int axis) const;
   Layout withDigits(int axis, const Digits &digits) const;
   Layout withoutDigit(int axis, int digit) const;
+  /// The lanes that differ only in these bits all hold what any of them held.
+  Layout sharedAmongLanes(int64_t bits) const;
+  /// Lanes that held copies divide their registers between them, as far as those can be halved.
+  Layout spreadOverLanes() const;
   Layout permuted(std::span<const int64_t> order) const;
   /// The layout under which a reshape moves nothing, and renumbers no register, if there is one.
   std::optional<Layout> reshaped(std::span<const int64_t> from, std::span<const int64_t> to) const;

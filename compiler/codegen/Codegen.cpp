@@ -121,8 +121,7 @@ void identifyThread(Emitter &e) {
   Reg thread = e.CreateIntrinsic(llvm::Intrinsic::nvvm_read_ptx_sreg_tid_x, {});
   e.lane = e.remainder(thread, warpSize);
   // The shuffle shows ptxas that the value is the same across the warp.
-  Reg warp = e.ptx("shfl.sync.idx.b32 $0, $1, 0, 31, 0xffffffff;", e.getInt32Ty(),
-                   e.quotient(thread, warpSize))[0];
+  Reg warp = e.shuffle("idx", e.quotient(thread, warpSize), DType::U32, e.i32(0));
   bool hasTeams = e.settings.teams() > 1;
   e.team = hasTeams ? warp : e.i32(0);
   e.role = {e.settings.warps(), hasTeams ? e.i32(0) : warp, /*barrier=*/0};

@@ -143,6 +143,20 @@ void Emitter::barrier(bool everyBlock) {
 }
 
 // With a loop that never repeats: the grid has one axis, but ptxas cannot know.
+Reg Emitter::shuffle(llvm::StringRef mode, Reg value, DType type, Reg lane) {
+  std::optional<int64_t> fixed = known(lane);
+  std::string text = llvm::formatv("shfl.sync.{0}.b32 $0, $1, {1}, 31, 0xffffffff;", mode,
+                                   fixed ? std::to_string(*fixed) : "$2");
+  Regs words = pack(value);
+  for (Reg &word : words) {
+    Regs inputs{CreateZExt(word, getInt32Ty())};
+    if (!fixed)
+      inputs.push_back(lane);
+    word = CreateTrunc(ptx(text, getInt32Ty(), inputs)[0], word->getType());
+  }
+  return unpack(words, type, 1)[0];
+}
+
 void Emitter::apart(const llvm::Twine &text, ArrayRef<Reg> inputs) {
   ptx("{\n.reg .pred never;\n.reg .b32 height;\nmov.u32 height, %nctaid.y;\n"
       "setp.eq.u32 never, height, 2;\nagain:\n" +

@@ -87,6 +87,8 @@ public:
   /// For all threads of the role, in this block or in the whole cluster.
   void barrier(bool everyBlock = false);
   void syncWarp() { ptx("bar.warp.sync 0xffffffff;"); }
+  /// Another lane's value. `mode` is that of `shfl`, which says what `lane` means.
+  Reg shuffle(llvm::StringRef mode, Reg value, DType type, Reg lane);
   /// An instruction in a basic block of its own. Within a block, ptxas moves a wait in front of the
   /// very work that should hide it, and arithmetic across any barrier.
   void apart(const llvm::Twine &text, llvm::ArrayRef<Reg> inputs = {});

@@ -124,16 +124,8 @@ private:
 
   Tuple fromLane(const Tuple &own, int64_t distance) {
     Tuple other;
-    for (auto [value, type] : llvm::zip(own, op->getResultTypes())) {
-      Regs words = e.pack(value);
-      for (Reg &word : words) {
-        Reg moved =
-            e.ptx(llvm::formatv("shfl.sync.bfly.b32 $0, $1, {0}, 31, 0xffffffff;", distance),
-                  e.getInt32Ty(), e.CreateZExt(word, e.getInt32Ty()))[0];
-        word = e.CreateTrunc(moved, word->getType());
-      }
-      other.append(e.unpack(words, dtypeOf(type), 1));
-    }
+    for (auto [value, type] : llvm::zip(own, op->getResultTypes()))
+      other.push_back(e.shuffle("bfly", value, dtypeOf(type), e.i32(distance)));
     return other;
   }
 

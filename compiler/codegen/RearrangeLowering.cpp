@@ -139,9 +139,8 @@ Regs joinPairs(Emitter &e, ConvertOp op) {
     Regs words = e.pack(bytes);
     Regs taken;
     for (int round : {0, 1})
-      taken.append(
-          e.ptx("shfl.sync.idx.b32 $0, $1, $2, 31, 0xffffffff;", e.getInt32Ty(),
-                {e.choose(isOdd, words[1 - round], words[round]), e.CreateXor(giver, round)}));
+      taken.push_back(e.shuffle("idx", e.choose(isOdd, words[1 - round], words[round]), DType::U32,
+                                e.CreateXor(giver, round)));
     for (int row : {0, 1}) {
       int64_t step = row * 0x2222;
       Reg selector = e.choose(e.CreateIsNull(half), e.i32(0x5410 + step), e.i32(0x1054 + step));
@@ -150,6 +149,24 @@ Regs joinPairs(Emitter &e, ConvertOp op) {
       for (auto [at, value] : llvm::zip(neighbours({corner[0] + 8 * row, corner[1]}, 1, 4),
                                         e.unpack(word, dtypeOf(op.getType()), 4)))
         results[layout.registerAt(at)] = value;
+    }
+  }
+  return results;
+}
+
+Regs shareAmongLanes(Emitter &e, ConvertOp op, int64_t bits) {
+  const Layout &from = layoutOf(op.getSource());
+  const Layout &to = layoutOf(op.getType());
+  Regs results(to.registers());
+  for (int64_t giver = 0; giver < warpSize; ++giver) {
+    if (giver & ~bits)
+      continue;
+    Reg lane = e.CreateOr(e.CreateAnd(e.lane, ~bits), giver);
+    for (auto [offsets, value] : llvm::zip(from.registerOffsets(), e[op.getSource()])) {
+      Coordinates at = offsets;
+      for (int axis = 0; axis < from.rank(); ++axis)
+        at[axis] += from.threadOffset(axis, giver, 0, 0);
+      results[to.registerAt(at)] = e.shuffle("idx", value, dtypeOf(op.getType()), lane);
     }
   }
   return results;
@@ -221,6 +238,8 @@ void lower(Emitter &e, ReshapeOp op) {
 void lower(Emitter &e, ConvertOp op) {
   if (joinsPairsInQuads(op))
     return e.define(op, joinPairs(e, op));
+  if (int64_t bits = sharingLanes(op))
+    return e.define(op, shareAmongLanes(e, op, bits));
   Exchange exchange(e, op);
   exchange.write(op.getSource().getType(), e[op.getSource()], exchange.plan().strides);
   exchange.readTile(exchange.plan().strides);

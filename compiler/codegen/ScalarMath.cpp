@@ -1,5 +1,7 @@
 #include "compiler/codegen/ScalarMath.h"
 
+#include "llvm/IR/IntrinsicsNVPTX.h"
+
 #include <numbers>
 
 using namespace llvm;
@@ -33,11 +35,26 @@ Division floorDivide(Emitter &e, bool isSigned, Reg x, Reg y) {
 Reg shift(Emitter &e, Fn fn, bool isSigned, Reg x, Reg count) {
   Reg last = e.like(x, x->getType()->getScalarSizeInBits() - 1);
   Reg inside = e.CreateICmpULE(count, last);
+  // LLVM would join this and the multiply into `bfe.s64`, which is seven instructions.
+  if (fn == Fn::Shr && isSigned && e.known(inside) == 1 && x->getType()->isIntegerTy(64) &&
+      isa<MulOperator>(x))
+    return e.purePtx(formatv("shr.s64 $0, $1, {0};", *e.known(count)), x->getType(), x);
   if (fn == Fn::Shr && isSigned)
     return e.CreateAShr(x, e.choose(inside, count, last));
   // Given the count itself, LLVM leaves the test to PTX's shifts, which see only 32 bits of it.
   Reg low = e.CreateAnd(count, last);
   return e.choose(inside, fn == Fn::Shl ? e.CreateShl(x, low) : e.CreateLShr(x, low), e.like(x, 0));
+}
+
+/// Seeing a word widened for a multiply, LLVM widens the arithmetic that made it, and then the
+/// multiply too.
+Reg multiplyUnsigned(Emitter &e, Reg x, Reg y) {
+  auto *widened = dyn_cast<ZExtInst>(x);
+  std::optional<int64_t> factor = e.known(y);
+  if (!widened || !widened->getSrcTy()->isIntegerTy(32) || !factor || !isUInt<32>(*factor))
+    return e.CreateMul(x, y);
+  return e.purePtx(formatv("mul.wide.u32 $0, $1, {0};", *factor), x->getType(),
+                   widened->getOperand(0));
 }
 
 Reg integerFn(Emitter &e, Fn fn, bool isSigned, Reg x, Reg y) {
@@ -48,7 +65,7 @@ Reg integerFn(Emitter &e, Fn fn, bool isSigned, Reg x, Reg y) {
   case Fn::Sub:
     return e.CreateSub(x, y);
   case Fn::Mul:
-    return e.CreateMul(x, y);
+    return isSigned ? e.CreateMul(x, y) : multiplyUnsigned(e, x, y);
   case Fn::FloorDiv:
     return floorDivide(e, isSigned, x, y).quotient;
   case Fn::Mod:
@@ -112,9 +129,10 @@ Reg approximate(Emitter &e, Fn fn, Reg x, Reg y) {
   case Fn::Div:
     return e.purePtx("div.full.ftz.f32 $0, $1, $2;", e.getFloatTy(), {x, y});
   case Fn::Exp:
-    return unary("ex2.approx.ftz", scaled(x, std::numbers::log2e));
+    return approximate(e, Fn::Exp2, scaled(x, std::numbers::log2e), y);
   case Fn::Exp2:
-    return unary("ex2.approx.ftz", x);
+    // The most frequent of these, and an intrinsic compiles faster than inline PTX.
+    return e.CreateUnaryIntrinsic(Intrinsic::nvvm_ex2_approx_ftz, x);
   case Fn::Log:
     return scaled(unary("lg2.approx.ftz", x), std::numbers::ln2);
   case Fn::Log2:

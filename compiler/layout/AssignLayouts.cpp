@@ -21,6 +21,7 @@ namespace {
 
 /// Far beyond what fits: past this, spilling would make even compilation crawl.
 constexpr int64_t mostElementsPerThread = 512;
+constexpr int64_t longestShortFold = 8;
 
 bool isTile(Value value) { return isTileType(value.getType()); }
 
@@ -102,9 +103,23 @@ private:
       for (Value target : variable->targets)
         valueLayouts.try_emplace(target, layout);
       queue.emplace_back(value);
-    } else if (!isa<ReduceOp>(value.getDefiningOp())) {
+    } else if (auto reduce = value.getDefiningOp<ReduceOp>()) {
+      assignShortFold(reduce, layout);
+    } else {
       assignOp(value.getDefiningOp(), layout);
     }
+  }
+
+  /// A fold takes its layout from its input. One of a few free values, such as the words of a
+  /// random generator, is done where its result is wanted, and only once: lanes that want the same
+  /// elements divide them.
+  void assignShortFold(ReduceOp op, const Layout &wanted) {
+    int64_t extent = workShape(op)[op.getAxis()];
+    Layout own = wanted.spreadOverLanes().withDigits(op.getAxis(), {{Level::Register, extent}});
+    if (extent <= longestShortFold && wanted.digits(op.getAxis()).empty() &&
+        !isReplicated(op, own) &&
+        llvm::all_of(op.getInputs(), [&](Value input) { return isFree(input); }))
+      assignOp(op, own);
   }
 
   void offerToUsers(Value value, const Layout &layout) {

@@ -13,6 +13,8 @@ namespace {
 constexpr int64_t largestRound = 32 * 1024;
 /// All 32 banks, once.
 constexpr int64_t bankRowBytes = 128;
+/// Among more, vectors from shared memory cost less than a shuffle for each element.
+constexpr int64_t mostSharingLanes = 4;
 
 Staging stage(Type type, bool padRows) {
   ArrayRef<int64_t> shape = shapeOf(type);
@@ -106,9 +108,19 @@ bool joinsPairsInQuads(ConvertOp op) {
                  1, {{Level::Register, 4}, {Level::Lane, 4}, {Level::Register, rest.size / 2}});
 }
 
+int64_t sharingLanes(ConvertOp op) {
+  const Layout &from = layoutOf(op.getSource());
+  const Layout &to = layoutOf(op);
+  int64_t bits = from.laneBits() & ~to.laneBits();
+  bool areFew = to.registers() <= mostSharingLanes * from.registers();
+  return areFew && from.sharedAmongLanes(bits) == to ? bits : 0;
+}
+
 std::optional<Staging> stagingOf(Operation *op) {
   if (auto convert = dyn_cast<ConvertOp>(op))
-    return joinsPairsInQuads(convert) ? std::nullopt : std::optional(stageConversion(convert));
+    return joinsPairsInQuads(convert) || sharingLanes(convert)
+               ? std::nullopt
+               : std::optional(stageConversion(convert));
   if (isa<ConcatOp>(op))
     return stage(op->getResult(0).getType(), /*padRows=*/true);
   if (auto extract = dyn_cast<ExtractOp>(op))

@@ -23,6 +23,10 @@ std::optional<Staging> stagingOf(mlir::Operation *op);
 /// neighbouring lanes and needs no memory.
 bool joinsPairsInQuads(ConvertOp op);
 
+/// If it only has a few lanes share what each of them holds, the bits in which their numbers
+/// differ, and otherwise 0. That needs no memory either.
+int64_t sharingLanes(ConvertOp op);
+
 /// The digit of the axis that a fold takes next. Order matters unless it is `commutative`; then the
 /// cheapest goes first, since each leaves less to do for the others.
 int nextFoldDigit(const Layout &layout, int axis, bool commutative);

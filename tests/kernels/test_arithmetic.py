@@ -238,8 +238,32 @@ def test_random_is_philox(device):
         "random(c, 6)": [uniform(c, 6) for c in counters],
         "random(seed, i32(c[2]))": uniform(seed, 2),
         "random(42, 7)": uniform(42, 7),
+        "random(5, c[:, new] * 4 + iota(4))": [
+            [uniform(5, (4 * c + i + 2**63) % 2**64 - 2**63) for i in range(4)] for c in counters
+        ],
     }
     expect(device, "f32", cases, c=array("i64", counters), seed=array("i64", seed))
+
+
+@pytest.mark.parametrize("shift", [8, 31, 4])
+def test_a_fraction_of_a_word_against_any_chance(device, shift):
+    step = 2.0 ** (shift - 32)
+    source = f"""
+    kernel compare(words: u32[N], chances: f32[C], out y: bool[C, 4, N]) grid i in 0..C {{
+      let (draws, chance) = (f32(words[:] >> {shift}) * {step}, chances[i])
+      y[i, 0, :] = draws < chance
+      y[i, 1, :] = draws <= chance
+      y[i, 2, :] = draws > chance
+      y[i, 3, :] = draws >= chance
+    }}"""
+    words = wrap("u32", [at + near for at in (0, 256, 2**31, -256) for near in (-1, 0, 1, 255)])
+    draws = np.float32(words >> shift) * np.float32(step)
+    between = [np.nextafter(draws, np.float32(side)) for side in (-1, 2)]
+    chances = np.concatenate([edge_values("f32"), draws, *between])[:, None]
+    expected = [draws < chances, draws <= chances, draws > chances, draws >= chances]
+    assert np.array_equal(
+        device.run(source, words=words, chances=chances[:, 0]), np.stack(expected, 1)
+    )
 
 
 def test_a_cast_is_never_optimised_away(device):

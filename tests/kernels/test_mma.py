@@ -113,6 +113,31 @@ def test_fp8_sums_are_promoted(device, depth):
     assert c[0, 0] == 73600
 
 
+@pytest.mark.parametrize("columns", [144, 192, 208])
+def test_promoted_sums_of_any_width(device, columns):
+    a, b = small_integers((130, 400), "e4m3", 1), small_integers((224, 400), "e4m3", 2).T
+    c = device.run(LOOP, a=a, b=b, pins={"BM": 128, "BN": columns, "BK": 128})
+    assert np.array_equal(c, wide(a) @ wide(b))
+
+
+@pytest.mark.parametrize("run", [4, 8])
+@pytest.mark.parametrize("dtype", ["u8", "bf16", "f32", "i64"])
+def test_a_short_fold_of_coordinates_beside_a_product(device, dtype, run):
+    """Two or four lanes want each fold, and share the work."""
+    source = f"""
+    kernel shifted(a: f16[64, 64], b: f16[64, 64], out c: f32[64, 64]) {{
+      let place = iota(64)[:, new, new] * 3 + iota({64 // run})[:, new] * 5 + iota(3) * 7
+      let top = max({dtype}(place % 101), axis=2, keep=true)
+      c[:, :] = mma(a[:, :], b[:, :]) + reshape(f32(top + {dtype}(iota({run}))), [64, 64])
+    }}"""
+    a, b = small_integers((64, 64), "f16", 1), small_integers((64, 64), "f16", 2)
+    row, column, step = np.ogrid[:64, :64, :3]
+    top = ((row * 3 + column // run * 5 + step * 7) % 101).max(axis=2)
+    assert np.array_equal(
+        device.run(source, a=a, b=b), wide(a) @ wide(b) + top + np.arange(64) % run
+    )
+
+
 def test_product_of_a_product(device):
     source = """
     kernel chain(a: f16[64, 32], b: f16[32, 48], c: f16[64, 64], out y: f32[48, 64]) {

@@ -101,6 +101,11 @@ def test_sizes(device, queries, keys, depth, names):
     check(device, **inputs("bf16", 1, 1, 1, queries, keys, depth), **options)
 
 
+@pytest.mark.parametrize("keys", [77, 130])
+def test_dropout_on_rows_that_start_within_a_run_of_the_generator(device, keys):
+    check(device, **inputs("f16", 1, 2, 1, 9, keys, 64), **options_for("dropout", 1, 2, 9, keys))
+
+
 def test_groups_in_another_stride_order_with_narrower_values(device):
     tensors = inputs("bf16", 1, 6, 2, 33, 77, 64, 32)
     tensors = {name: stored_as(tensor, (2, 0, 1, 3)) for name, tensor in tensors.items()}

@@ -132,6 +132,25 @@ TEST_P(RandomLayout, PermutingKeepsEachElementInItsThread) {
   }
 }
 
+TEST_P(RandomLayout, SharingGivesEachElementToTheLanesThatDifferInThoseBits) {
+  Layout layout = anyLayout();
+  int64_t bits = below(warpSize);
+  Layout shared = layout.sharedAmongLanes(bits);
+  EXPECT_EQ(shared.laneBits(), layout.laneBits() & ~bits);
+  auto before = holdersOf(layout);
+  for (const auto &[at, holders] : holdersOf(shared)) {
+    const Holder &first = before.at(at)[0];
+    ASSERT_EQ(holders[0], (Holder{first[0] & ~bits, first[1], first[2], holders[0][3]}));
+  }
+}
+
+TEST_P(RandomLayout, SharingUndoesSpreading) {
+  Layout layout = anyLayout();
+  Layout spread = layout.spreadOverLanes();
+  EXPECT_TRUE(spread.count(Level::Lane) == warpSize || spread.registers() % 2 == 1);
+  EXPECT_EQ(spread.sharedAmongLanes(~layout.laneBits()), layout) << layout.str();
+}
+
 TEST_P(RandomLayout, ReshapingMovesNothing) {
   Layout layout = anyLayout();
   Shape shape = paddedShape(layout);
