@@ -85,15 +85,13 @@ public:
   Regs start() {
     Regs sums = op.getAcc() ? e[op.getAcc()] : Regs(layout.registers());
     fence(op.getAcc() && !mayBeInFlight(op.getAcc()) ? sums : Regs());
-    for (int64_t k = 0; k < plan.paddedK(); k += plan.stepK())
-      for (const Piece &piece : pieces) {
-        Regs part;
-        if (k > 0 || op.getAcc())
-          part =
-              llvm::map_to_vector<4>(piece.numbers, [&](int64_t number) { return sums[number]; });
-        for (auto [number, sum] : llvm::zip(piece.numbers, issue(piece, k, part)))
-          sums[number] = sum;
-      }
+    for (const Piece &piece : pieces) {
+      Regs part;
+      if (op.getAcc())
+        part = llvm::map_to_vector<4>(piece.numbers, [&](int64_t number) { return sums[number]; });
+      for (auto [number, sum] : llvm::zip(piece.numbers, issue(piece, 0, plan.paddedK(), part)))
+        sums[number] = sum;
+    }
     e.ptx("wgmma.commit_group.sync.aligned;");
     return sums;
   }
@@ -104,10 +102,7 @@ public:
     for (int64_t begin = 0; begin < plan.paddedK(); begin += promotionDepth)
       for (const Piece &piece : pieces) {
         fence({});
-        Regs part;
-        for (int64_t k = begin; k < std::min(begin + promotionDepth, plan.paddedK());
-             k += plan.stepK())
-          part = issue(piece, k, part);
+        Regs part = issue(piece, begin, std::min(begin + promotionDepth, plan.paddedK()), {});
         e.ptx("wgmma.commit_group.sync.aligned;");
         Regs added;
         for (auto [number, value] : llvm::zip(piece.numbers, waitFor(e, 0, part)))
@@ -129,25 +124,32 @@ private:
     e.ptx("wgmma.fence.sync.aligned;", inputs);
   }
 
-  /// Without `sums`, the instruction starts from zero.
-  Regs issue(const Piece &piece, int64_t k, ArrayRef<Reg> sums) {
-    size_t count = piece.numbers.size();
-    Regs operands = left ? Regs{left->at(piece.row, k)} : fragments[{piece.row, k}];
-    std::string leftText = left ? "$" + std::to_string(count) : e.operandList(count, 4);
-    operands.push_back(right.at(piece.column, k));
-
+  /// The instructions for a stretch of the summed axis. Without `sums`, the first starts from zero.
+  /// They are one statement, because LLVM spends long on the tied accumulators of each.
+  Regs issue(const Piece &piece, int64_t begin, int64_t end, ArrayRef<Reg> sums) {
     bool isReal = isFloat(plan.operand);
     std::string options = isReal ? ", 1, 1" : "";
     if (isHalf(plan.operand) && left)
       options += left->isTransposed() ? ", 1" : ", 0";
     if (isHalf(plan.operand))
       options += right.isTransposed() ? ", 1" : ", 0";
-    std::string text =
-        formatv("wgmma.mma_async.sync.aligned.m64n{0}k{1}.{2}.{3}.{4} {5}, {6}, ${7}, {8}{9};",
-                plan.stepN(), plan.stepK(), isReal ? "f32" : "s32", mmaTypeName(plan.operand),
-                mmaTypeName(dtypeOf(op.getB())), e.operandList(0, count), leftText,
-                count + operands.size() - 1, sums.empty() ? 0 : 1, options);
-    return e.ptx(text, SmallVector<llvm::Type *>(count, e.typeOf(dtypeOf(op.getType()))), operands,
+
+    size_t count = piece.numbers.size();
+    Regs operands;
+    SmallVector<std::string> lines;
+    for (int64_t k = begin; k < end; k += plan.stepK()) {
+      size_t first = count + operands.size();
+      operands.append(left ? Regs{left->at(piece.row, k)} : fragments[{piece.row, k}]);
+      operands.push_back(right.at(piece.column, k));
+      lines.push_back(
+          formatv("wgmma.mma_async.sync.aligned.m64n{0}k{1}.{2}.{3}.{4} {5}, {6}, ${7}, {8}{9};",
+                  plan.stepN(), plan.stepK(), isReal ? "f32" : "s32", mmaTypeName(plan.operand),
+                  mmaTypeName(dtypeOf(op.getB())), e.operandList(0, count),
+                  left ? "$" + std::to_string(first) : e.operandList(first, 4),
+                  count + operands.size() - 1, k == begin && sums.empty() ? 0 : 1, options));
+    }
+    return e.ptx(llvm::join(lines, "\n\t"),
+                 SmallVector<llvm::Type *>(count, e.typeOf(dtypeOf(op.getType()))), operands,
                  nullptr, sums);
   }
 

@@ -21,13 +21,13 @@ alignas(4) constexpr unsigned char libdevice[] = {
 #embed TILE_LIBDEVICE
 };
 
-/// Skips the back end's passes on addresses. Those are already as the instructions want them, and
-/// the passes take quadratic time on long blocks.
+/// Skips the back end's passes on addresses, and those that tidy up after them. Addresses are
+/// already as the instructions want them, and the passes take quadratic time on long blocks.
 struct AddressPassesOff : OptPassGate {
   bool isEnabled() const override { return true; }
   bool shouldRunPass(StringRef name, StringRef) const override {
     return !is_contained({"slsr", "nary-reassociate", "separate-const-offset-from-gep",
-                          "load-store-vectorizer", "Loop Strength Reduction"},
+                          "load-store-vectorizer", "Loop Strength Reduction", "early-cse"},
                          name);
   }
 };
