@@ -21,11 +21,12 @@ int64_t largestDivisor(int64_t number, int64_t atMost) {
   return divisor;
 }
 
-int64_t widestInstruction(int64_t warps, bool promote) {
+int64_t widestInstruction(ArrayRef<int64_t> shape, int64_t warps, bool promote) {
   int64_t registers = consumerRegisters(warps, warpsPerGroup, drivingRegisters);
   int64_t widest = registers >= 200 ? 256 : registers >= 96 ? 128 : 64;
   // Promotion needs the registers of a second accumulator, for one instruction at a time.
-  return promote ? widest / 2 : widest;
+  int64_t heldColumns = divideCeil(shape[0] * shape[1], warps * warpRows);
+  return promote ? std::clamp(widest * 3 / 2 - heldColumns, widest / 2, widest) : widest;
 }
 
 int64_t rowsOfWarp(MmaUnit unit) { return unit == MmaUnit::Fma ? fmaLaneRows : warpRows; }
@@ -79,7 +80,7 @@ MmaPlan MmaPlan::choose(MmaOp op, int64_t warps, bool chained) {
   DType operand = dtypeOf(op.getA());
   ArrayRef<int64_t> shape = shapeOf(op.getType());
   MmaPlan plan{MmaUnit::Sync, operand, shape[0], shape[1], shapeOf(op.getA())[1]};
-  plan.widest = widestInstruction(warps, needsPromotion(op));
+  plan.widest = widestInstruction(shape, warps, needsPromotion(op));
   if (operand == DType::F32 || operand == DType::F64)
     plan.unit = MmaUnit::Fma;
   if (suitsWgmma(op) && warps % warpsPerGroup == 0) {
@@ -107,7 +108,7 @@ MmaPlan MmaPlan::of(MmaStartOp op) {
           static_cast<int64_t>(op.getDepth()),
           static_cast<int64_t>(op.getWarpsM()),
           static_cast<int64_t>(op.getWarpsN()),
-          widestInstruction(Settings(op).warps(), op.getPromote())};
+          widestInstruction(shape, Settings(op).warps(), op.getPromote())};
 }
 
 int64_t MmaPlan::stepN() const {

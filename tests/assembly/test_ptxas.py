@@ -67,6 +67,7 @@ LIBRARY = [
         f"modulated_rms_norm modulated_rms_norm_parts T=bf16 U=f32 W=bf16 H={width} mode=0"
         for width in (3072, 8192)
     ],
+    "modulated_rms_norm modulated_rms_norm_rows T=bf16 W=bf16 H=8192 mode=0",
     *[
         "attention_variants T=bf16 U=bf16 D=128 DV=128"
         + "".join(f" -{other}" for other in VARIANTS if other != option)
@@ -82,6 +83,7 @@ LIBRARY = [
     "mla_decode mla_decode_splits T=bf16 U=bf16 D=512 DP=64 BH=64",
     "split_k_matmul split_k_products T=bf16 U=f32",
     "fp8_matmul fp8_matmul A=e4m3 W=e4m3 T=bf16",
+    "fp8_matmul fp8_matmul A=e4m3 W=e4m3 T=bf16 BN=192",
     "fp8_matmul fp8_block_matmul A=e4m3 W=e4m3 T=bf16",
     "causal_conv1d causal_conv1d_fn T=bf16 U=bf16 W=4",
     "causal_conv1d causal_conv1d_update T=bf16 U=bf16 W=4",

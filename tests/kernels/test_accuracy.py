@@ -100,7 +100,8 @@ def test_error_bound(device, form):
         x, y = map(np.concatenate, zip((x, y), hardest_operands(device, form), strict=True))
     actual = compute(device, "f32", {form: x.shape}, x=x, y=y)[form]
 
-    x, y = x.astype(np.float64), y.astype(np.float64)
+    with np.errstate(invalid="ignore"):
+        x, y = x.astype(np.float64), y.astype(np.float64)
     exact = in_numpy(form, x=x, y=y)
     counts = (abs(exact) >= LEAST * MARGIN) & (abs(exact) <= MOST / MARGIN)
     assert counts.sum() > 200
