@@ -8,17 +8,22 @@
 namespace tile::rt {
 namespace {
 
+/// On each side of an element.
+constexpr size_t neighbours = 16;
+
 Scalar element(const Sample &sample, size_t offset) {
   return Scalar::load(sample.type, &sample.bytes[offset]);
 }
 
-/// The median magnitude of some elements that are not zero. An element that cancelled to almost
-/// nothing still carries the rounding errors of values of this size.
-double typicalMagnitude(const Sample &sample) {
+/// The median magnitude of some elements that are not zero, among those up to `reach` bytes from
+/// `centre`. One that cancelled to almost nothing still carries the rounding errors of that size.
+double typicalMagnitude(const Sample &sample, size_t centre, size_t reach) {
   size_t width = byteWidth(sample.type);
-  size_t step = (sample.bytes.size() / width / 4096 | 1) * width;
+  size_t begin = centre - std::min(centre, reach);
+  size_t end = std::min(centre + reach, sample.bytes.size());
+  size_t step = ((end - begin) / width / 4096 | 1) * width;
   std::vector<double> magnitudes;
-  for (size_t offset = 0; offset < sample.bytes.size(); offset += step)
+  for (size_t offset = begin; offset < end; offset += step)
     if (double value = element(sample, offset).asDouble(); std::isfinite(value) && value != 0)
       magnitudes.push_back(std::fabs(value));
   if (magnitudes.empty())
@@ -53,12 +58,16 @@ std::optional<std::string> firstDifference(const std::vector<Sample> &expected,
       continue;
     DType type = expected[i].type;
     double tolerance = std::max(toleranceOf(type), least);
-    double typical = typicalMagnitude(expected[i]);
+    double typical = typicalMagnitude(expected[i], 0, expected[i].bytes.size());
     for (size_t offset = 0; offset < expected[i].bytes.size(); offset += byteWidth(type)) {
       Scalar want = element(expected[i], offset);
       Scalar got = element(found[i], offset);
-      if (want != got &&
-          !(isFloat(type) && isClose(want.asDouble(), got.asDouble(), tolerance, typical)))
+      auto isWithin = [&](double size) {
+        return isFloat(type) && isClose(want.asDouble(), got.asDouble(), tolerance, size);
+      };
+      // Some rows may be far larger than most, as the first ones of causal attention are.
+      if (want != got && !isWithin(typical) &&
+          !isWithin(typicalMagnitude(expected[i], offset, neighbours * byteWidth(type))))
         return cat("it gives ", got, " in '", expected[i].name, "' where the default gives ", want);
     }
   }

@@ -92,6 +92,17 @@ TEST(Comparison, AllowsRoundingAndNothingMore) {
   EXPECT_TRUE(differs({1, 1, 1e30}, {1, 2, 1e30}));
   EXPECT_TRUE(differs({1, 1}, {1, NAN}));
   EXPECT_TRUE(differs({1, INFINITY}, {1, -INFINITY}));
+
+  auto changedAt = [](size_t index, float value) {
+    std::vector<float> rows(1000, 1);
+    std::fill_n(rows.begin(), 64, 100);
+    rows[30] = rows[500] = 0;
+    rows[index] = value;
+    return rows;
+  };
+  EXPECT_FALSE(differs(changedAt(30, 0), changedAt(30, 0.1)));
+  EXPECT_TRUE(differs(changedAt(30, 0), changedAt(30, 1)));
+  EXPECT_TRUE(differs(changedAt(500, 0), changedAt(500, 0.1)));
 }
 
 TEST(PtxText, SpliceDefinesWhatIsDeclaredAndRenamesTheRest) {
