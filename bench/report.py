@@ -200,6 +200,8 @@ def merged(paths):
         document = json.loads(path.read_text())
         if not isinstance(document, dict) or document.get("format") != 1:
             raise ValueError(f"{path} is no results file of format 1")
+        if not isinstance(document.get("results"), list):
+            raise ValueError(f"{path} is from neither run.py nor latency.py")
         machine |= document["machine"]
         results |= {r["name"]: r | {"gpu": machine["GPU"]} for r in document["results"]}
     gpus = [gpu for gpu, _ in Counter(r["gpu"] for r in results.values()).most_common()]

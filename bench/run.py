@@ -4,7 +4,7 @@
 
 A pattern is matched with the start of a case's name: main/ or mla/*x16x. The package is taken from
 $TILE_PREFIX, else from build/, else from wherever it is installed. --publish runs every case and
-latency.py, then rewrites the tables of docs/performance.md and the README's chart.
+latency.py. If none fails, it rewrites the tables of docs/performance.md and the README's chart.
 """
 
 import argparse
@@ -61,11 +61,14 @@ def main():
         (options.out / "results.json").write_text(json.dumps(document, indent=1) + "\n")
         (options.out / "results.md").write_text(markdown(machine, results))
     print(markdown(machine, results))
+    if any("failure" in result for result in results):
+        return 1
     if options.publish:
         latency = Path(__file__).with_name("latency.py")
-        subprocess.run([sys.executable, latency, "--out", options.out], check=False)
+        if subprocess.run([sys.executable, latency, "--out", options.out], check=False).returncode:
+            return 1
         publish([options.out / "results.json", options.out / "latency.json"])
-    return int(any("failure" in result for result in results))
+    return 0
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ find_path(TILE_CUDA_INCLUDE_DIR cuda.h HINTS ${TILE_CUDA_ROOTS} REQUIRED
           PATH_SUFFIXES include nvidia/cu13/include)
 find_file(TILE_LIBDEVICE libdevice.10.bc HINTS ${TILE_CUDA_ROOTS} REQUIRED
           PATH_SUFFIXES nvvm/libdevice nvidia/cu13/nvvm/libdevice)
-find_program(TILE_PTXAS ptxas HINTS ${TILE_CUDA_ROOTS} PATH_SUFFIXES bin)
 
 add_library(tile-cuda-headers INTERFACE)
 target_include_directories(tile-cuda-headers SYSTEM INTERFACE ${TILE_CUDA_INCLUDE_DIR})

@@ -2,6 +2,7 @@ find_package(GTest REQUIRED)
 add_subdirectory(simulator)
 add_subdirectory(driver)
 add_subdirectory(unit/simulator)
+add_subdirectory(unit/driver)
 add_subdirectory(unit/runtime)
 if(TILE_BUILD_COMPILER)
   add_subdirectory(unit/frontend)
@@ -13,6 +14,10 @@ endif()
 option(TILE_FUZZ "Build the libFuzzer targets" OFF)
 if(TILE_FUZZ)
   add_subdirectory(fuzz)
+elseif(TILE_BUILD_COMPILER)
+  # So that they are still compiled and linted.
+  add_library(tile-fuzzer-objects OBJECT fuzz/FrontendFuzzer.cpp fuzz/NpyFuzzer.cpp)
+  target_link_libraries(tile-fuzzer-objects PRIVATE tile-frontend tile-runtime)
 endif()
 
 # The Python suites need numpy, ml_dtypes and pytest, which scripts/setup.sh puts in .cache/venv.
@@ -26,14 +31,14 @@ endfunction()
 foreach(device cpu sim90 sim80 cuda)
   tile_pytest(kernels-${device} tests/kernels --device=${device})
 endforeach()
+set_tests_properties(kernels-cuda PROPERTIES SKIP_REGULAR_EXPRESSION "there is no GPU")
 # sm_89 and later add fp8 conversions and products to what sm_80 has.
 tile_pytest(kernels-sim89 tests/kernels/test_mma.py tests/kernels/test_types.py --device=sim89
             -k "types or bytes or fp8")
-if(TILE_PTXAS)
-  configure_file(kernels/checking_assembler.sh.in checking_assembler.sh @ONLY)
-  set_property(TEST kernels-sim90 kernels-sim80 kernels-sim89 APPEND PROPERTY ENVIRONMENT
-               TILE_TEST_ASSEMBLER=${CMAKE_CURRENT_BINARY_DIR}/checking_assembler.sh)
-endif()
+find_program(TILE_PTXAS ptxas HINTS ${TILE_CUDA_ROOTS} PATH_SUFFIXES bin REQUIRED)
+configure_file(kernels/checking_assembler.sh.in checking_assembler.sh @ONLY)
+set_property(TEST kernels-sim90 kernels-sim80 kernels-sim89 APPEND PROPERTY ENVIRONMENT
+             TILE_TEST_ASSEMBLER=${CMAKE_CURRENT_BINARY_DIR}/checking_assembler.sh)
 add_library(tile-faulty-compiler MODULE cli/FaultyCompiler.c)
 target_compile_definitions(tile-faulty-compiler PRIVATE
   REAL_COMPILER="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libtile-compiler.so")

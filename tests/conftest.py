@@ -2,6 +2,7 @@
 
 import os
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -18,15 +19,18 @@ def pytest_addoption(parser):
     )
 
 
+def pytest_configure(config):
+    """No test reads or fills the user's caches, not even while it is collected."""
+    folder = tempfile.TemporaryDirectory(prefix="tilec-tests-")
+    config.add_cleanup(folder.cleanup)
+    os.environ["TILE_CACHE_DIR"] = folder.name
+    for name in ("TILE_REDIS", "TILE_SERVICE", "TILE_CACHE_READ_ONLY"):
+        os.environ.pop(name, None)
+
+
 @pytest.fixture(scope="session")
 def prefix():
     return PREFIX
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _private_cache(tmp_path_factory):
-    """No test reads or fills the user's cache."""
-    os.environ["TILE_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture

@@ -1,5 +1,5 @@
-"""The cases of the kernel library. Importing this adds them."""
+"""The cases. Importing this adds them."""
 
-from library import attention, mamba2, products, rows, variations
+from library import attention, core, mamba2, products, rows, variations
 
-__all__ = ["attention", "mamba2", "products", "rows", "variations"]
+__all__ = ["attention", "core", "mamba2", "products", "rows", "variations"]

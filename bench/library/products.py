@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 import torch
-from cases import Work, add, gemm, normal, spread
+from cases import Work, add, normal, spread
 from torch.nn.functional import silu
 
+from library.core import gemm
 from tilec import kernels
 
 

@@ -1,9 +1,10 @@
 """Cross entropy, the norms, SwiGLU and RoPE."""
 
 import torch
-from cases import Work, add, normal, row_work, spread
+from cases import Work, add, normal, spread
 from torch.nn import functional
 
+from library.core import row_work
 from library.peers import compiled, copy_of, size_of
 from tilec import kernels
 

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from tilec import _native, _tensors
 from tilec._errors import ArgumentError
+from tilec._streams import Stream
 
 Tune = Literal["on", "off", "cached"]
 _Inferred = tuple[int, int, tuple[int, ...]]
@@ -82,7 +83,7 @@ class Kernel(_native.Launcher):
     def infer(self, name: str, /, *args: Any, **kwargs: Any) -> tuple[str, tuple[int, ...]]:
         """The type and shape that the other arguments imply for the tensor `name`."""
         objects, given = self._arrange(args, kwargs)
-        values = self._normalize(objects, _tensors.Stream(given, objects))
+        values = self._normalize(objects, Stream(given, objects))
         index = self._index_of(name)
         return self._type_and_shape(index, self._infer(values, index))
 
@@ -115,9 +116,9 @@ class Kernel(_native.Launcher):
                 objects[self._indices[name]] = value
         return objects, stream
 
-    def _normalize(self, objects: list[Any], stream: _tensors.Stream) -> tuple[object, ...]:
+    def _normalize(self, objects: list[Any], stream: Stream) -> tuple[object, ...]:
         return tuple(
-            _tensors.normalize(value, stream, f"{self.name}: '{parameter.name}'")
+            _tensors.normalize(value, stream.handle, f"{self.name}: '{parameter.name}'")
             for parameter, value in zip(self.parameters, objects, strict=True)
         )
 
@@ -130,9 +131,9 @@ class Kernel(_native.Launcher):
 
     def _bind(
         self, args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> tuple[list[Any], tuple[object, ...], _tensors.Stream]:
+    ) -> tuple[list[Any], tuple[object, ...], Stream]:
         objects, given = self._arrange(args, kwargs)
-        stream = _tensors.Stream(given, objects)
+        stream = Stream(given, objects)
         values = self._normalize(objects, stream)
         missing = [
             i for i in self._outputs if objects[i] is None and not self.parameters[i].optional

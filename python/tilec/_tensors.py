@@ -1,16 +1,14 @@
-"""Describes, allocates and orders the arrays of other libraries, without importing them."""
+"""Describes and allocates the arrays of other libraries, without importing them."""
 
-import ctypes
 import importlib
 import math
 import numbers
-import os
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tilec._errors import ArgumentError, DeviceError
+from tilec._errors import ArgumentError
 
 # For each type of the language: DLPack's code and bits, and its name in NumPy and PyTorch.
 _TYPES = {
@@ -43,67 +41,17 @@ class Tensor:
     """The GPU's number, or None for host memory."""
 
 
-def _is_a(value: object, library: str, name: str) -> bool:
+def is_a(value: object, library: str, name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(library), name, ()))
 
 
-def _gpu_of(value: Any) -> int | None:
-    if _is_a(value, "torch", "Tensor"):
+def gpu_of(value: Any) -> int | None:
+    if is_a(value, "torch", "Tensor"):
         return int(value.get_device()) if value.is_cuda else None
     if isinstance(value, type) or not hasattr(value, "__dlpack_device__"):
         return None
     kind, number = value.__dlpack_device__()
     return int(number) if kind in (_CUDA, _CUDA_MANAGED) else None
-
-
-class Stream:
-    """The stream of one launch: the caller's, else the current one of the tensors' library."""
-
-    def __init__(self, given: Any, objects: Sequence[Any]) -> None:
-        self.handle = 0
-        self._unordered_gpu = None
-        if given is not None:
-            self.handle = self._handle_of(given)
-            return
-        for value in objects:
-            gpu = _gpu_of(value)
-            if gpu is None:
-                continue
-            if _is_a(value, "torch", "Tensor"):
-                self.handle = sys.modules["torch"].cuda.current_stream(gpu).cuda_stream
-            elif _is_a(value, "cupy", "ndarray"):
-                with value.device:
-                    self.handle = sys.modules["cupy"].cuda.get_current_stream().ptr
-            else:
-                self._unordered_gpu = gpu
-            return
-
-    @staticmethod
-    def _handle_of(stream: Any) -> int:
-        if hasattr(stream, "__cuda_stream__"):
-            return int(stream.__cuda_stream__()[1])
-        handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
-        if not isinstance(handle, int) or not 0 <= handle < 2**64:
-            raise ArgumentError(f"stream is {stream!r}, which is neither a stream nor its handle")
-        return handle
-
-    def finish(self) -> None:
-        """Waits, where the library keeps its streams to itself (as JAX does) and so would not."""
-        if self._unordered_gpu is None:
-            return
-        cuda = ctypes.CDLL(os.environ.get("TILE_CUDA_DRIVER") or "libcuda.so.1")
-        current, primary = ctypes.c_int(), ctypes.c_void_p()
-        # As the launch did, take the current context if it is on that GPU.
-        if cuda.cuCtxGetDevice(ctypes.byref(current)) == 0 and current.value == self._unordered_gpu:
-            result = cuda.cuStreamSynchronize(None)
-        else:
-            cuda.cuDevicePrimaryCtxRetain(ctypes.byref(primary), self._unordered_gpu)
-            cuda.cuCtxPushCurrent_v2(primary)
-            result = cuda.cuStreamSynchronize(None)
-            cuda.cuCtxPopCurrent_v2(ctypes.byref(primary))
-            cuda.cuDevicePrimaryCtxRelease_v2(self._unordered_gpu)
-        if result != 0:
-            raise DeviceError(f"the kernel failed with CUDA error {result}")
 
 
 def _describe(tensor: Tensor, what: str, read_only: bool = False) -> tuple[object, ...]:
@@ -126,7 +74,7 @@ def _describe_ndarray(array: Any, what: str, address: int, read_only: bool) -> t
     if any(step % width and n > 1 for step, n in zip(array.strides, array.shape, strict=True)):
         raise ArgumentError(f"{what} has strides that are not whole elements")
     strides = [step // width for step in array.strides]
-    return _describe(Tensor(address, dtype, array.shape, strides, _gpu_of(array)), what, read_only)
+    return _describe(Tensor(address, dtype, array.shape, strides, gpu_of(array)), what, read_only)
 
 
 def _describe_torch(tensor: Any, what: str) -> tuple[object, ...]:
@@ -136,35 +84,35 @@ def _describe_torch(tensor: Any, what: str) -> tuple[object, ...]:
         raise ArgumentError(f"{what} is on {tensor.device}, which is neither CPU nor CUDA")
     if tensor.is_neg():
         raise ArgumentError(f"{what} is negated lazily; pass its resolve_neg()")
-    dtype, gpu = pin_text(tensor.dtype), _gpu_of(tensor)
+    dtype, gpu = pin_text(tensor.dtype), gpu_of(tensor)
     return _describe(Tensor(tensor.data_ptr(), dtype, tensor.shape, tensor.stride(), gpu), what)
 
 
-def normalize(value: Any, stream: Stream, what: str) -> object:
+def normalize(value: Any, stream: int, what: str) -> object:
     """The argument in a form that the native side reads."""
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, Tensor):
         return _describe(value, what)
-    if _is_a(value, "numpy", "ndarray"):
+    if is_a(value, "numpy", "ndarray"):
         # NumPy's own DLPack export refuses the types of ml_dtypes.
         return _describe_ndarray(value, what, *value.__array_interface__["data"])
-    if _is_a(value, "numpy", "generic"):
+    if is_a(value, "numpy", "generic"):
         return normalize(value.item(), stream, what)
     if isinstance(value, numbers.Real):
         return int(value) if isinstance(value, numbers.Integral) else float(value)
-    if _is_a(value, "torch", "Tensor"):
+    if is_a(value, "torch", "Tensor"):
         return _describe_torch(value, what)
     if not hasattr(value, "__dlpack__"):
         raise ArgumentError(f"{what} is a {type(value).__name__}, not a tensor or a number")
     # The producer makes this stream wait for its own work.
-    order = {} if _gpu_of(value) is None else {"stream": stream.handle or _LEGACY_STREAM}
+    order = {} if gpu_of(value) is None else {"stream": stream or _LEGACY_STREAM}
     try:
         capsule = value.__dlpack__(max_version=(1, 1), **order)
     except TypeError:
         capsule = value.__dlpack__(**order)
     # CuPy exports a negative stride as a huge positive one.
-    if _is_a(value, "cupy", "ndarray") and any(step < 0 for step in value.strides):
+    if is_a(value, "cupy", "ndarray") and any(step < 0 for step in value.strides):
         return _describe_ndarray(value, what, value.data.ptr, read_only=False)
     return capsule
 
@@ -172,13 +120,13 @@ def normalize(value: Any, stream: Stream, what: str) -> object:
 def allocate(model: Any, dtype: str, shape: tuple[int, ...]) -> Any:
     """An array of the library and device of `model`, or of NumPy where there is none."""
     name = _TYPES[dtype][2]
-    if _is_a(model, "torch", "Tensor"):
+    if is_a(model, "torch", "Tensor"):
         make = model.new_empty if model.is_cuda else model.new_zeros
         return make(shape, dtype=getattr(sys.modules["torch"], name))
-    if _is_a(model, "cupy", "ndarray"):
+    if is_a(model, "cupy", "ndarray"):
         with model.device:
             return sys.modules["cupy"].empty(shape, _numpy_dtype(name))
-    if model is None or _is_a(model, "numpy", "ndarray"):
+    if model is None or is_a(model, "numpy", "ndarray"):
         return importlib.import_module("numpy").zeros(shape, _numpy_dtype(name))
     if hasattr(model, "__array_namespace__"):
         library = model.__array_namespace__()

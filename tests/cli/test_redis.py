@@ -90,7 +90,7 @@ def test_a_fleet_compiles_and_searches_once(simulated, redis, holder_dies):
 def test_all_finish_when_redis_is_killed(simulated, redis):
     start_stuck_holder(simulated, redis)
     fleet = start_fleet(simulated)
-    wait_until(lambda: len(redis("CLIENT", "LIST")) > 500)
+    wait_until(lambda: sum(word.startswith("id=") for word in redis("CLIENT", "LIST")) > 16)
     redis.process.kill()
     assert {result.err.count("warning") for result in finish_fleet(simulated, fleet)} == {1}
 

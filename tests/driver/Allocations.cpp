@@ -22,7 +22,6 @@ static CUdeviceptr allocateBuffer(CUcontext context, size_t size, CUmemorytype t
 void tile::sim::freeBuffer(CUdeviceptr address) {
   Driver &state = driver();
   const Driver::Buffer &buffer = state.buffers.at(address);
-  ++state.counters.frees;
   state.counters.bytesInUse -= buffer.type == CU_MEMORYTYPE_DEVICE ? buffer.size : 0;
   state.buffers.erase(address);
   state.memory.release(address);
@@ -94,10 +93,6 @@ CUresult cuMemPoolCreate(CUmemoryPool *pool, const CUmemPoolProps *properties) {
   });
 }
 
-CUresult cuMemPoolDestroy(CUmemoryPool pool) {
-  return apiCall([&](Driver &state) { state.pools.remove(pool); });
-}
-
 CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void *value) {
   return apiCall([&](Driver &state) {
     require(state.pools.contains(pool) && value, "the pool is not live, or the value is null");
@@ -111,50 +106,12 @@ CUresult cuMemAllocFromPoolAsync(CUdeviceptr *address, size_t size, CUmemoryPool
   return result == CUDA_SUCCESS ? cuMemAllocAsync(address, size, stream) : result;
 }
 
-CUresult cuMemHostAlloc(void **pointer, size_t size, unsigned flags) {
-  return apiCall([&](Driver &) {
-    CUcontext context = currentContext();
-    refuseUnsafeCallDuringCapture("cuMemHostAlloc");
-    void *&result = output(pointer);
-    result = reinterpret_cast<void *>(allocateBuffer(context, size, CU_MEMORYTYPE_HOST));
-  });
-}
-
-CUresult cuMemAllocHost(void **pointer, size_t size) { return cuMemHostAlloc(pointer, size, 0); }
-
-CUresult cuMemHostGetDevicePointer(CUdeviceptr *address, void *pointer, unsigned flags) {
-  return apiCall([&](Driver &state) {
-    require(state.memory.find(reinterpret_cast<uint64_t>(pointer)), "the memory is not pinned");
-    output(address) = reinterpret_cast<CUdeviceptr>(pointer);
-  });
-}
-
-CUresult cuMemFreeHost(void *pointer) {
-  return apiCall([&](Driver &) {
-    refuseUnsafeCallDuringCapture("cuMemFreeHost");
-    auto address = reinterpret_cast<CUdeviceptr>(pointer);
-    bufferStartingAt(address, CU_MEMORYTYPE_HOST);
-    freeBuffer(address);
-  });
-}
-
 CUresult cuMemGetInfo(size_t *free, size_t *total) {
   return apiCall([&](Driver &state) {
     currentContext();
     uint64_t limit = state.settings.memoryBytes;
     output(total) = limit;
     output(free) = limit - std::min(limit, state.counters.bytesInUse);
-  });
-}
-
-CUresult cuMemGetAddressRange(CUdeviceptr *base, size_t *size, CUdeviceptr address) {
-  return apiCall([&](Driver &state) {
-    const GlobalMemory::Allocation *allocation = state.memory.find(address);
-    require(allocation, "the pointer is in no allocation", CUDA_ERROR_NOT_FOUND);
-    if (base)
-      *base = allocation->address;
-    if (size)
-      *size = allocation->size;
   });
 }
 
@@ -202,14 +159,5 @@ static bool readPointerAttribute(void *data, CUpointer_attribute attribute, CUde
 CUresult cuPointerGetAttribute(void *data, CUpointer_attribute attribute, CUdeviceptr address) {
   return apiCall([&](Driver &) {
     require(readPointerAttribute(data, attribute, address), "the pointer is in no allocation");
-  });
-}
-
-CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **data,
-                                CUdeviceptr address) {
-  return apiCall([&](Driver &) {
-    require(count && attributes && data, "no attributes are asked for");
-    for (unsigned i = 0; i < count; ++i)
-      readPointerAttribute(data[i], attributes[i], address);
   });
 }

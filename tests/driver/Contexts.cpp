@@ -62,37 +62,13 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
   });
 }
 
-CUresult cuDevicePrimaryCtxReset(CUdevice device) {
-  return apiCall([&](Driver &state) {
-    requireDevice(device);
-    if (state.primaryContext)
-      releaseResources(state, state.primaryContext);
-  });
-}
-
-CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *active) {
-  return apiCall([&](Driver &state) {
-    requireDevice(device);
-    output(flags) = 0;
-    output(active) = state.primaryContext && state.primaryContext->active;
-  });
-}
-
-/// What cuCtxCreate means in the CUDA 12 headers; newer drivers still export it.
-extern "C" [[gnu::visibility("default")]] CUresult cuCtxCreate_v2(CUcontext *context,
-                                                                  unsigned flags, CUdevice device) {
+CUresult cuCtxCreate(CUcontext *context, CUctxCreateParams *, unsigned flags, CUdevice device) {
   return apiCall([&](Driver &state) {
     requireDevice(device);
     CUcontext &result = output(context);
     result = contextStack.emplace_back(state.contexts.add({state.nextId++}));
   });
 }
-
-#if CUDA_VERSION >= 13000
-CUresult cuCtxCreate(CUcontext *context, CUctxCreateParams *, unsigned flags, CUdevice device) {
-  return cuCtxCreate_v2(context, flags, device);
-}
-#endif
 
 CUresult cuCtxDestroy(CUcontext context) {
   return apiCall([&](Driver &state) {

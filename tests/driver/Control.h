@@ -11,16 +11,11 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 typedef struct TileFakeCounters {
-  uint64_t calls;            /* of any cu* function */
-  uint64_t launches;         /* kernels that reached the device, graph replays included */
-  uint64_t capturedLaunches; /* kernels recorded into a graph */
-  uint64_t clusterLaunches;
+  uint64_t calls;             /* of any cu* function */
+  uint64_t launches;          /* kernels that reached the device, graph replays included */
   uint64_t dependentLaunches; /* with programmatic stream serialization */
-  uint64_t moduleLoads;
-  uint64_t moduleUnloads;
   uint64_t tensorMapsEncoded;
   uint64_t allocations;
-  uint64_t frees;
   uint64_t synchronizations; /* of a context, a stream or an event */
   uint64_t bytesInUse;
   uint64_t peakBytesInUse;

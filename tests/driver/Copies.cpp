@@ -19,7 +19,6 @@ static Rows host(const void *pointer) {
   return {reinterpret_cast<uint64_t>(pointer), 0, CU_MEMORYTYPE_HOST};
 }
 static Rows device(CUdeviceptr address) { return {address, 0, CU_MEMORYTYPE_DEVICE}; }
-static Rows unified(CUdeviceptr address) { return {address, 0, CU_MEMORYTYPE_UNIFIED}; }
 
 static void checkRows(const Rows &rows, size_t width, size_t height) {
   if (!width || !height)
@@ -61,9 +60,6 @@ static CUresult fill(CUdeviceptr address, size_t pitch, T value, size_t count, s
   });
 }
 
-CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
-  return copy(unified(to), unified(from), size, 1, stream);
-}
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t size, CUstream stream) {
   return copy(device(to), host(from), size, 1, stream);
 }
@@ -90,19 +86,12 @@ CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *plan, CUstream stream) {
               plan->WidthInBytes, plan->Height, stream);
 }
 
-CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t size) {
-  return cuMemcpyAsync(to, from, size, nullptr);
-}
 CUresult cuMemcpyHtoD(CUdeviceptr to, const void *from, size_t size) {
   return cuMemcpyHtoDAsync(to, from, size, nullptr);
 }
 CUresult cuMemcpyDtoH(void *to, CUdeviceptr from, size_t size) {
   return cuMemcpyDtoHAsync(to, from, size, nullptr);
 }
-CUresult cuMemcpyDtoD(CUdeviceptr to, CUdeviceptr from, size_t size) {
-  return cuMemcpyDtoDAsync(to, from, size, nullptr);
-}
-CUresult cuMemcpy2D(const CUDA_MEMCPY2D *plan) { return cuMemcpy2DAsync(plan, nullptr); }
 
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t count, CUstream stream) {
   return fill(to, 0, value, count, 1, stream);
@@ -112,10 +101,6 @@ CUresult cuMemsetD16Async(CUdeviceptr to, unsigned short value, size_t count, CU
 }
 CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, size_t count, CUstream stream) {
   return fill(to, 0, value, count, 1, stream);
-}
-CUresult cuMemsetD2D8Async(CUdeviceptr to, size_t pitch, unsigned char value, size_t width,
-                           size_t height, CUstream stream) {
-  return fill(to, pitch, value, width, height, stream);
 }
 CUresult cuMemsetD2D32Async(CUdeviceptr to, size_t pitch, unsigned value, size_t width,
                             size_t height, CUstream stream) {
@@ -130,10 +115,6 @@ CUresult cuMemsetD16(CUdeviceptr to, unsigned short value, size_t count) {
 }
 CUresult cuMemsetD32(CUdeviceptr to, unsigned value, size_t count) {
   return fill(to, 0, value, count, 1, nullptr);
-}
-CUresult cuMemsetD2D8(CUdeviceptr to, size_t pitch, unsigned char value, size_t width,
-                      size_t height) {
-  return fill(to, pitch, value, width, height, nullptr);
 }
 CUresult cuMemsetD2D32(CUdeviceptr to, size_t pitch, unsigned value, size_t width, size_t height) {
   return fill(to, pitch, value, width, height, nullptr);

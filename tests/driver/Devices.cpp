@@ -89,20 +89,6 @@ CUresult cuDeviceGetName(char *name, int length, CUdevice device) {
   });
 }
 
-CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device) {
-  return apiCall([&](Driver &state) {
-    requireDevice(device);
-    output(uuid) = {{'t', 'i', 'l', 'e', char(state.settings.architecture->number)}};
-  });
-}
-
-CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device) {
-  return apiCall([&](Driver &state) {
-    requireDevice(device);
-    output(bytes) = state.settings.memoryBytes;
-  });
-}
-
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
   return apiCall([&](Driver &state) {
     requireDevice(device);

@@ -38,7 +38,6 @@ void PendingLaunch::operator()() const {
     return recordFault(context, "a graph launches a kernel whose module was unloaded");
   const Kernel &kernel = *function->kernel;
   ++state.counters.launches;
-  state.counters.clusterLaunches += launch.cluster.count() > 1;
   state.counters.dependentLaunches += launch.dependent;
 
   Launch bound = launch;
@@ -163,16 +162,8 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction handle, void 
         findAttribute(*config, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
     pending.launch.dependent = dependent && dependent->programmaticStreamSerializationAllowed;
     packParameters(*function.kernel, parameters, extra, pending.parameters.data());
-    state.counters.capturedLaunches += isCapturing(stream);
     enqueue(stream, pending);
   });
-}
-
-CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY, unsigned gridZ,
-                        unsigned blockX, unsigned blockY, unsigned blockZ, unsigned sharedBytes,
-                        CUstream stream, void **parameters, void **extra) {
-  CUlaunchConfig config = {gridX, gridY, gridZ, blockX, blockY, blockZ, sharedBytes, stream};
-  return cuLaunchKernelEx(&config, function, parameters, extra);
 }
 
 static int blocksPerSm(const CUfunc_st &function, int threads, size_t dynamicSharedBytes) {
@@ -197,12 +188,6 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction fun
   });
 }
 
-CUresult cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, CUfunction function,
-                                                              int threads, size_t sharedBytes,
-                                                              unsigned flags) {
-  return cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, threads, sharedBytes);
-}
-
 CUresult cuOccupancyMaxActiveClusters(int *clusters, CUfunction handle,
                                       const CUlaunchConfig *config) {
   return apiCall([&](Driver &state) {
@@ -213,13 +198,5 @@ CUresult cuOccupancyMaxActiveClusters(int *clusters, CUfunction handle,
     // Any legal cluster fits on a real device, however few SMs this one claims.
     int fitting = blocks * state.settings.smCount / int(launch.cluster.count());
     output(clusters) = blocks ? std::max(fitting, 1) : 0;
-  });
-}
-
-CUresult cuOccupancyMaxPotentialClusterSize(int *size, CUfunction handle, const CUlaunchConfig *) {
-  return apiCall([&](Driver &state) {
-    const CUfunc_st &function = state.functions[handle];
-    const std::optional<Dim3> &required = function.kernel->bounds.requiredCluster;
-    output(size) = required ? int(required->count()) : function.nonPortableCluster ? 16 : 8;
   });
 }

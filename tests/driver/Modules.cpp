@@ -56,12 +56,7 @@ CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
             CUDA_ERROR_INVALID_IMAGE);
     auto code = compile(ptx, findErrorLog(count, options, values));
     *module = state.modules.add({context, std::string(ptx), std::move(code)});
-    ++state.counters.moduleLoads;
   });
-}
-
-CUresult cuModuleLoadData(CUmodule *module, const void *image) {
-  return cuModuleLoadDataEx(module, image, 0, nullptr, nullptr);
 }
 
 void tile::sim::unloadModule(CUmodule module) {
@@ -69,7 +64,6 @@ void tile::sim::unloadModule(CUmodule module) {
   for (auto &[name, function] : state.modules[module].functions)
     state.functions.remove(function);
   state.modules.remove(module);
-  ++state.counters.moduleUnloads;
 }
 
 CUresult cuModuleUnload(CUmodule module) {
@@ -103,48 +97,6 @@ int tile::sim::maxThreadsPerBlock(const Kernel &kernel) {
   if (bounds.requiredThreads || bounds.maxThreads)
     return int((bounds.requiredThreads ? bounds.requiredThreads : bounds.maxThreads)->count());
   return std::min(1024, 65536 / registersPerThread(kernel) / 32 * 32);
-}
-
-static int functionAttribute(const CUfunc_st &function, CUfunction_attribute attribute) {
-  const Kernel &kernel = *function.kernel;
-  Dim3 cluster = kernel.bounds.requiredCluster.value_or(Dim3{0, 0, 0});
-  switch (attribute) {
-  case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
-    return maxThreadsPerBlock(kernel);
-  case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES:
-    return int(kernel.staticSharedBytes);
-  case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES:
-    return int(kernel.localBytes);
-  case CU_FUNC_ATTRIBUTE_NUM_REGS:
-    return registersPerThread(kernel);
-  case CU_FUNC_ATTRIBUTE_PTX_VERSION:
-    return function.module->code->target().arch;
-  case CU_FUNC_ATTRIBUTE_BINARY_VERSION:
-    return driver().settings.architecture->number;
-  case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
-    return function.maxDynamicSharedBytes;
-  case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
-    return function.sharedCarveout;
-  case CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET:
-    return kernel.bounds.explicitCluster;
-  case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH:
-    return int(cluster.x);
-  case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT:
-    return int(cluster.y);
-  case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH:
-    return int(cluster.z);
-  case CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED:
-    return function.nonPortableCluster;
-  default:
-    require(attribute < CU_FUNC_ATTRIBUTE_MAX, "unknown function attribute");
-    return 0;
-  }
-}
-
-CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function) {
-  return apiCall([&](Driver &state) {
-    output(value) = functionAttribute(state.functions[function], attribute);
-  });
 }
 
 CUresult cuFuncSetAttribute(CUfunction handle, CUfunction_attribute attribute, int value) {

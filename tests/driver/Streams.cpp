@@ -21,25 +21,12 @@ static void waitForStream(CUstream handle, const char *function) {
   refuseUnsafeCallDuringCapture(function);
 }
 
-static void waitForEvent(CUevent handle, const char *function) {
-  if (auto capture = driver().events[handle].capture.lock()) {
-    capture->invalidated = true;
-    refuse(CUDA_ERROR_CAPTURED_EVENT, concat(function, " on an event recorded in a capture"));
-  }
-  refuseUnsafeCallDuringCapture(function);
-  requireHealthy(handle->context);
-}
-
 CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
   return apiCall([&](Driver &state) {
     require(flags <= CU_STREAM_NON_BLOCKING, "unknown stream flags");
     CUstream &result = output(stream);
     result = state.streams.add({currentContext(), flags});
   });
-}
-
-CUresult cuStreamCreateWithPriority(CUstream *stream, unsigned flags, int priority) {
-  return cuStreamCreate(stream, flags);
 }
 
 CUresult cuStreamDestroy(CUstream stream) {
@@ -54,10 +41,6 @@ CUresult cuStreamGetCtx(CUstream stream, CUcontext *context) {
   return apiCall([&](Driver &) { output(context) = resolveStream(stream).context; });
 }
 
-CUresult cuStreamGetFlags(CUstream stream, unsigned *flags) {
-  return apiCall([&](Driver &) { output(flags) = resolveStream(stream).flags; });
-}
-
 CUresult cuStreamQuery(CUstream stream) {
   return apiCall([&](Driver &) { waitForStream(stream, "cuStreamQuery"); });
 }
@@ -66,22 +49,6 @@ CUresult cuStreamSynchronize(CUstream stream) {
   return apiCall([&](Driver &state) {
     waitForStream(stream, "cuStreamSynchronize");
     ++state.counters.synchronizations;
-  });
-}
-
-CUresult cuStreamWaitEvent(CUstream handle, CUevent event, unsigned flags) {
-  return apiCall([&](Driver &state) {
-    CUstream_st &stream = resolveStream(handle);
-    auto capture = state.events[event].capture.lock();
-    if (!isCapturing(stream)) {
-      require(!capture || state.streams.contains(&stream), "a default stream cannot join a capture",
-              CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
-      stream.capture = capture;
-    } else if (capture != stream.capture && (capture || event->time) &&
-               flags != CU_EVENT_WAIT_EXTERNAL) {
-      stream.capture->invalidated = true;
-      refuse(CUDA_ERROR_STREAM_CAPTURE_ISOLATION, "a capture waits for work outside it");
-    }
   });
 }
 
@@ -103,17 +70,6 @@ CUresult cuEventRecord(CUevent event, CUstream handle) {
             "the event and the stream belong to different contexts", CUDA_ERROR_INVALID_HANDLE);
     event->time = isCapturing(stream) ? std::nullopt : std::optional(state.nanoseconds);
     event->capture = stream.capture;
-  });
-}
-
-CUresult cuEventQuery(CUevent event) {
-  return apiCall([&](Driver &) { waitForEvent(event, "cuEventQuery"); });
-}
-
-CUresult cuEventSynchronize(CUevent event) {
-  return apiCall([&](Driver &state) {
-    waitForEvent(event, "cuEventSynchronize");
-    ++state.counters.synchronizations;
   });
 }
 

@@ -77,14 +77,3 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap *result, CUtensorMapDataType type, c
     ++state.counters.tensorMapsEncoded;
   });
 }
-
-CUresult cuTensorMapReplaceAddress(CUtensorMap *result, void *address) {
-  return apiCall([&](Driver &) {
-    checkPlacement(result, address);
-    TensorMap map;
-    std::memcpy(static_cast<void *>(&map), result, sizeof map);
-    require(map.tag == TensorMap::validTag, "the tensor map was never encoded");
-    map.address = reinterpret_cast<uint64_t>(address);
-    std::memcpy(result, &map, sizeof map);
-  });
-}

@@ -18,6 +18,7 @@ import numpy as np
 
 import tilec
 
+KERNELS = Path(__file__).parents[2] / "kernels"
 NAMES = ("cpu", "sim90", "sim80", "sim89", "cuda")
 DTYPES = {
     "bool": np.bool_,

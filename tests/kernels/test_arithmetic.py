@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from devices import DTYPES
+from philox import philox, uniform
 from values import (
     FLOATS,
     INF,
@@ -212,22 +213,6 @@ def test_precedence_is_pythons(device):
 
 
 def test_random_is_philox(device):
-    def philox(key, block):
-        words, keys = [block % 2**32, block >> 32, 0, 0], [key % 2**32, key >> 32]
-        for _ in range(10):
-            p, q = words[0] * 0xD2511F53, words[2] * 0xCD9E8D57
-            words = [
-                q >> 32 ^ words[1] ^ keys[0],
-                q % 2**32,
-                p >> 32 ^ words[3] ^ keys[1],
-                p % 2**32,
-            ]
-            keys = [(keys[0] + 0x9E3779B9) % 2**32, (keys[1] + 0xBB67AE85) % 2**32]
-        return words
-
-    def uniform(seed, counter):
-        return (philox(seed % 2**64, counter // 4 % 2**64)[counter % 4] >> 8) / 2**24
-
     # The known answer that Philox's authors publish for a zero key and counter.
     assert philox(0, 0) == [0x6627E8D5, 0xE169C58D, 0xBC57AC4C, 0x9B00DBD8]
     counters = [*range(9), -1, -6, 2**34 + 1, 2**63 - 1]

@@ -1,12 +1,12 @@
 """kernels/attention.tile against its formula."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
+from devices import KERNELS
 from numerics import assert_near, normal, wide
+from values import WARPS
 
-ATTENTION = Path(__file__).parents[2] / "kernels/attention.tile"
+ATTENTION = KERNELS / "attention.tile"
 
 
 def reference(q, k, v, causal):
@@ -80,11 +80,19 @@ def test_keys_beyond_the_last_query_are_never_used(device):
 
 
 @pytest.mark.parametrize(("length", "expected"), [(2, 3), (0, 0)])
-def test_padding_that_holds_nan(device, length, expected):
+@pytest.mark.parametrize("warps", WARPS)
+def test_padding_that_holds_nan(device, length, expected, warps):
     source = ATTENTION.read_text().replace("scale: f32", "length: i32, scale: f32")
     source = source.replace("else { SK }", "else { i64(length) }")
     v = np.repeat(np.array([2, 4, np.nan, np.nan], np.float16), 64).reshape(1, 1, 4, 64)
-    o = device.run(source, q=np.zeros_like(v), k=v, v=v, length=length)
+    o = device.run(
+        source,
+        q=np.zeros_like(v),
+        k=v,
+        v=v,
+        length=length,
+        pins={"warps": warps, "BM": 64, "BN": 64},
+    )
     assert np.array_equal(o, np.full_like(v, expected))
 
 
@@ -104,6 +112,7 @@ def test_loops_in_a_row_share_their_rings(device, stages):
 def test_least_finite_float_as_the_first_maximum(device):
     """The first 100 queries see no key, and subtract it from scores of -inf."""
     source = ATTENTION.read_text().replace("[BM, 1], -inf)", "[BM, 1], -3.4e38)")
+    assert "-3.4e38" in source
     q, k = normal((1, 1, 128, 64), "f16", 1), normal((1, 1, 28, 64), "f16", 2)
     o = device.run(source, q=q, k=k, v=k, causal=True)
     assert_near(o, reference(q, k, k, causal=True), 1e-3)

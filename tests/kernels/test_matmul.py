@@ -1,13 +1,12 @@
 """kernels/matmul.tile, and what users make of it."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
+from devices import KERNELS
 from numerics import TOLERANCES, assert_near, normal, wide
 from values import assert_same, small
 
-MATMUL = Path(__file__).parents[2] / "kernels/matmul.tile"
+MATMUL = KERNELS / "matmul.tile"
 
 
 def check(device, a, b, dtype="bf16", **options):

@@ -5,7 +5,7 @@ import ctypes
 import numpy as np
 import pytest
 from devices import DTYPES
-from values import FLOATS, INF, INTEGERS, NAN, STORED, WARPS, array, assert_same, small
+from values import FLOATS, INF, INTEGERS, NAN, STORED, WARPS, array, assert_same, shifted, small
 
 import tilec
 
@@ -23,31 +23,24 @@ def test_a_copy_keeps_every_bit(device, dtype):
     assert device.run(COPY, x=x).tobytes() == x.tobytes()
 
 
-def shifted(x):
-    room = np.empty(x.size + 16, x.dtype)
-    start = (-room.ctypes.data % 16) // x.itemsize + 1
-    view = room[start : start + x.size].reshape(x.shape)
-    view[...] = x
-    return view
-
-
 VIEWS = {
     "contiguous": lambda x: x.copy(),
     "transposed": lambda x: x.T.copy().T,
-    "shifted": shifted,
+    "shifted": lambda x: shifted(x, 1),
     "padded": lambda x: np.pad(x, ((0, 0), (0, 3)))[:, : x.shape[1]],
     "stepped": lambda x: np.repeat(x, 2, 1)[:, ::2],
     "reversed": lambda x: x[::-1, ::-1].copy()[::-1, ::-1],
 }
 
 
-def test_one_kernel_on_one_view_after_another(device):
-    x = small("f16", (24, 64), limit=1000)
+@pytest.mark.parametrize("warps", WARPS)
+def test_one_kernel_on_one_view_after_another(device, warps):
+    x, pins = small("f16", (24, 64), limit=1000), {"warps": warps}
     for name, view in VIEWS.items():
-        assert_same(device.run(COPY, x=view(x)), x, f"from {name}")
-        assert_same(device.run(COPY, x=x, y=view(np.zeros_like(x))), x, f"to {name}")
+        assert_same(device.run(COPY, x=view(x), pins=pins), x, f"from {name}")
+        assert_same(device.run(COPY, x=x, y=view(np.zeros_like(x)), pins=pins), x, f"to {name}")
     repeated = np.broadcast_to(x[:1], x.shape)
-    assert_same(device.run(COPY, x=repeated), repeated)
+    assert_same(device.run(COPY, x=repeated, pins=pins), repeated)
 
 
 def test_ranks_zero_and_six(device):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from devices import DTYPES
 from numerics import assert_near, normal, wide
-from values import assert_close, small
+from values import WARPS, assert_close, small
 
 import tilec
 
@@ -25,12 +25,6 @@ kernel loop(a: T[M, K], b: T[K, N], out c: f32[M, N], start: f32 = 0)
 }"""
 
 
-def small_integers(shape, dtype, seed):
-    """Every type holds these, and sums their products exactly."""
-    low = 0 if dtype == "u8" else -3
-    return np.random.default_rng(seed).integers(low, 4, shape).astype(DTYPES[dtype])
-
-
 def accumulator(dtype):
     return {"i8": "i32", "u8": "i32", "f64": "f64"}.get(dtype, "f32")
 
@@ -43,14 +37,14 @@ def accumulator(dtype):
 def test_operand_types(device, types, size, entry):
     m, n, k = size
     left, right = types.split()[0], types.split()[-1]
-    a, b = small_integers((m, k), left, 1), small_integers((k, n), right, 2)
+    a, b = small(left, (m, k), 1, limit=3), small(right, (k, n), 2, limit=3)
     c = device.run(WHOLE, entry, a=a, b=b, pins={"C": accumulator(left)})
     assert np.array_equal(c, wide(a) @ wide(b))
 
 
 @pytest.mark.parametrize("dtype", ["e4m3", "i8"])
 def test_bytes_with_the_summed_axis_contiguous(device, dtype):
-    a, b = small_integers((128, 256), dtype, 1), small_integers((96, 256), dtype, 2).T
+    a, b = small(dtype, (128, 256), 1, limit=3), small(dtype, (96, 256), 2, limit=3).T
     c = device.run(WHOLE, "whole", a=a, b=b, pins={"C": accumulator(dtype)})
     assert np.array_equal(c, wide(a) @ wide(b))
 
@@ -69,7 +63,7 @@ def test_tf32_rounds_its_operands(device, rows):
     assert_near(device.run(source, a=a, b=b), expected, 2e-6)
 
 
-@pytest.mark.parametrize("warps", [1, 2, 4, 8, 16])
+@pytest.mark.parametrize("warps", WARPS)
 @pytest.mark.parametrize(
     ("size", "dtype"), [((1, 80, 96), "f16"), ((3, 7, 5), "f32"), ((64, 64, 509), "bf16")], ids=str
 )
@@ -80,7 +74,7 @@ def test_odd_sizes(device, size, dtype, warps):
     assert np.array_equal(c, np.full((m, n), k))
 
 
-@pytest.mark.parametrize("warps", [1, 2, 4, 8, 16])
+@pytest.mark.parametrize("warps", WARPS)
 def test_row_sums_of_a_product(device, warps):
     source = """
     kernel sums(a: f16[64, 64], b: f16[64, 64], out s: f32[64]) {
@@ -92,30 +86,39 @@ def test_row_sums_of_a_product(device, warps):
 
 
 @pytest.mark.parametrize("stages", [1, 2, 3, 4, 8])
-def test_few_trips_at_every_depth(device, stages):
+@pytest.mark.parametrize("warps", WARPS)
+def test_few_trips_at_every_depth(device, stages, warps):
     ones = np.ones((320, 320), np.float16)
     for trips, expected in [(0, 7), (1, 71), (2, 135), (5, 327)]:
         k = 64 * trips
-        c = device.run(LOOP, a=ones[:192, :k], b=ones[:k, :128], start=7, pins={"stages": stages})
+        c = device.run(
+            LOOP,
+            a=ones[:192, :k],
+            b=ones[:k, :128],
+            start=7,
+            pins={"stages": stages, "warps": warps},
+        )
         assert np.array_equal(c, np.full((192, 128), expected))
 
 
-def test_f32_keeps_its_precision(device):
+@pytest.mark.parametrize("warps", WARPS)
+def test_f32_keeps_its_precision(device, warps):
     identity = np.eye(64, dtype=np.float32)
-    c = device.run(LOOP, a=identity * np.float32(1 + 2**-12), b=identity)
+    c = device.run(LOOP, a=identity * np.float32(1 + 2**-12), b=identity, pins={"warps": warps})
     assert np.array_equal(c, identity * 1.000244140625)
 
 
 @pytest.mark.parametrize("depth", [128, 256])
-def test_fp8_sums_are_promoted(device, depth):
+@pytest.mark.parametrize("warps", WARPS)
+def test_fp8_sums_are_promoted(device, depth, warps):
     v = np.array([256] + [0] * 127 + [1] * 8064, np.float32).astype(DTYPES["e4m3"])
-    c = device.run(LOOP, a=v[None, :], b=v[:, None], pins={"BK": depth})
+    c = device.run(LOOP, a=v[None, :], b=v[:, None], pins={"BK": depth, "warps": warps})
     assert c[0, 0] == 73600
 
 
 @pytest.mark.parametrize("columns", [144, 192, 208])
 def test_promoted_sums_of_any_width(device, columns):
-    a, b = small_integers((130, 400), "e4m3", 1), small_integers((224, 400), "e4m3", 2).T
+    a, b = small("e4m3", (130, 400), 1, limit=3), small("e4m3", (224, 400), 2, limit=3).T
     c = device.run(LOOP, a=a, b=b, pins={"BM": 128, "BN": columns, "BK": 128})
     assert np.array_equal(c, wide(a) @ wide(b))
 
@@ -130,7 +133,7 @@ def test_a_short_fold_of_coordinates_beside_a_product(device, dtype, run):
       let top = max({dtype}(place % 101), axis=2, keep=true)
       c[:, :] = mma(a[:, :], b[:, :]) + reshape(f32(top + {dtype}(iota({run}))), [64, 64])
     }}"""
-    a, b = small_integers((64, 64), "f16", 1), small_integers((64, 64), "f16", 2)
+    a, b = small("f16", (64, 64), 1, limit=3), small("f16", (64, 64), 2, limit=3)
     row, column, step = np.ogrid[:64, :64, :3]
     top = ((row * 3 + column // run * 5 + step * 7) % 101).max(axis=2)
     assert np.array_equal(
@@ -144,8 +147,8 @@ def test_product_of_a_product(device):
       let first = f16(mma(a[:, :], b[:, :]))
       y[:, :] = mma(transpose(first), c[:, :]) + transpose(mma(c[:, :], first))
     }"""
-    a, b = small_integers((64, 32), "f16", 1), small_integers((32, 48), "f16", 2)
-    c = small_integers((64, 64), "f16", 3)
+    a, b = small("f16", (64, 32), 1, limit=3), small("f16", (32, 48), 2, limit=3)
+    c = small("f16", (64, 64), 3, limit=3)
     first = wide(a) @ wide(b)
     assert np.array_equal(device.run(source, a=a, b=b, c=c), first.T @ c + (c @ first).T)
 
@@ -161,7 +164,7 @@ def test_products_under_branches_and_early_exits(device):
       }
       c[:, :] = acc
     }"""
-    a, b = small_integers((64, 384), "f16", 1), small_integers((384, 64), "f16", 2)
+    a, b = small("f16", (64, 384), 1, limit=3), small("f16", (384, 64), 2, limit=3)
     kept = np.repeat([1, 0, 1, 1, 0, 0], 64)
     c = device.run(source, a=a, b=b, kinds=np.array([1, 0, 1, 1, -1, 1], np.int32))
     assert np.array_equal(c, wide(a) * kept @ wide(b))

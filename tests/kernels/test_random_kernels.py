@@ -40,7 +40,8 @@ def test_random_kernel(device, prefix, seed):
         # On the CPU this shows that the generator's blocks never conflict.
         actual = outputs(device, case, pins=case.pins, check=not device.is_gpu)
     except tilec.DoesNotFitError as error:
-        if not case.pins:
+        # Among the default seeds, all fit.
+        if not case.pins and "TILE_RANDOM_SEEDS" in os.environ:
             pytest.skip(str(error).splitlines()[0])
         actual = outputs(device, case)
     for number, (result, wanted) in enumerate(zip(actual, expected, strict=True)):

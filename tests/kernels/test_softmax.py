@@ -1,13 +1,13 @@
 """kernels/softmax.tile, from one element to rows that no single block can hold."""
 
 import os
-from pathlib import Path
 
 import numpy as np
 import pytest
+from devices import KERNELS
 from numerics import TOLERANCES, assert_near, normal, wide
 
-SOFTMAX = Path(__file__).parents[2] / "kernels/softmax.tile"
+SOFTMAX = KERNELS / "softmax.tile"
 
 
 def check(device, x, dtype, **options):
@@ -28,8 +28,8 @@ def test_warp_counts(device, warps):
 
 @pytest.mark.parametrize("pins", [{"cluster": 2}, {"cluster": 4, "persistent": 1}], ids=str)
 def test_clusters(device, pins):
-    if device.name == "sim80" or os.environ.get("TILE_ARCH") == "sm_80":
-        pytest.skip("sm_80 has no clusters")
+    if device.name.startswith("sim8") or os.environ.get("TILE_ARCH", "").startswith("sm_8"):
+        pytest.skip("clusters need sm_90a")
     check(device, normal((40, 3000), "f32"), "f32", pins=pins)
 
 

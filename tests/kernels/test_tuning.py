@@ -40,12 +40,17 @@ host filled(out y: f64[]) tune COUNT in (100, 1000) {
 """
 
 
+def patient_context(cache, **options):
+    """Every candidate gets its trial, however busy the machine is."""
+    return tilec.Context(cache_dir=cache, tune_milliseconds=600_000, **options)
+
+
 @pytest.fixture
 def gpu(device, tmp_path):
     """A GPU with a cold cache."""
     if not device.is_gpu:
         pytest.skip("the CPU does not tune")
-    device.context, usual = tilec.Context(cache_dir=tmp_path), device.context
+    device.context, usual = patient_context(tmp_path), device.context
     device.module.cache_clear()
     yield device
     device.context = usual
@@ -63,7 +68,7 @@ def test_tuning_leaves_no_trace_in_the_tensors(gpu):
 
 def test_a_candidate_that_is_fast_and_wrong_does_not_win(gpu, tmp_path):
     messages = []
-    gpu.context = tilec.Context(cache_dir=tmp_path, log=lambda _, text: messages.append(text))
+    gpu.context = patient_context(tmp_path, log=lambda _, text: messages.append(text))
     y = gpu.run(SOURCE, "one_is_wrong", x=np.ones(300, np.float32), tune="on")
     np.testing.assert_array_equal(y, 301)
     assert any("B=64: dropped: " in text for text in messages)
@@ -71,7 +76,7 @@ def test_a_candidate_that_is_fast_and_wrong_does_not_win(gpu, tmp_path):
 
 
 def test_over_the_memory_budget_the_default_runs_and_nothing_is_saved(gpu, tmp_path):
-    gpu.context = tilec.Context(cache_dir=tmp_path, tune_bytes=1024)
+    gpu.context = patient_context(tmp_path, tune_bytes=1024)
     x = gpu.run(SOURCE, "increment", x=np.ones(1000, np.float32), tune="on")
     np.testing.assert_array_equal(x, 2)
     assert gpu.context.counters()["trials"] == 0

@@ -34,6 +34,20 @@ def small(dtype, shape, seed=0, limit=4):
     return np.asarray(values).astype(DTYPES[dtype])
 
 
+def shifted(values, by):
+    """A copy whose first element lies `by` elements past a multiple of 16 bytes."""
+    room = np.empty(values.size + 32, values.dtype)
+    first = -room.ctypes.data % 16 // values.itemsize + by
+    copy = room[first : first + values.size].reshape(values.shape)
+    copy[...] = values
+    return copy
+
+
+def stored_as(array, axes):
+    """The same values, with the axes in this order in memory."""
+    return np.ascontiguousarray(array.transpose(axes)).transpose(np.argsort(axes))
+
+
 def edge_values(dtype):
     """Where operations tend to go wrong."""
     if dtype == "bool":

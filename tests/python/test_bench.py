@@ -27,7 +27,7 @@ def bench(monkeypatch):
 )
 def test_each_kind_of_case_agrees_with_its_reference(bench, function, sizes):
     pytest.importorskip("torch")
-    work = getattr(bench("cases"), function)("cpu", *sizes)
+    work = getattr(bench("library.core"), function)("cpu", *sizes)
     assert 0 < bench("measure").relative_error(work) < work.tolerance
 
 

@@ -60,6 +60,18 @@ def test_torch_tensors_on_their_current_stream(axpy):
             np.testing.assert_array_equal(axpy(x, y, given, 3).cpu(), 3 * (X + step) + Y)
 
 
+def test_torch_launches_follow_the_current_stream_into_a_graph(axpy):
+    torch = pytest.importorskip("torch")
+    x = torch.ones(3, 1000, dtype=torch.bfloat16, device="cuda")
+    y, graph = torch.zeros_like(x), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        z = axpy(axpy(x, x, y, 1), x, a=2)
+    assert (y == 0).all()
+    x.fill_(3)
+    graph.replay()
+    assert (z == 15).all()
+
+
 STEPS = {
     "triton": """
 import torch, triton, triton.language as tl

@@ -1,24 +1,14 @@
 import numpy as np
 import pytest
-from accuracy import KERNELS, assert_close, normals, stored_as
+from devices import KERNELS
 from formulas import softmax
-from numerics import wide
+from numerics import assert_accurate, normals, wide
+from philox import uniform
+from values import stored_as
 
 import tilec
 
 SOURCE = KERNELS / "attention_variants.tile"
-
-
-def uniform(seed, counter):
-    """The language's `random`: Philox4x32-10, four values for each block of the counter."""
-    block = (counter // 4).astype(np.uint64)
-    words = [block % 2**32, block >> 32, 0 * block, 0 * block]
-    key = [seed % 2**32, seed >> 32]
-    for _ in range(10):
-        p, q = words[0] * 0xD2511F53, words[2] * 0xCD9E8D57
-        words = [q >> 32 ^ words[1] ^ key[0], q % 2**32, p >> 32 ^ words[3] ^ key[1], p % 2**32]
-        key = [(key[0] + 0x9E3779B9) % 2**32, (key[1] + 0xBB67AE85) % 2**32]
-    return (np.choose(counter % 4, words) >> 8) / 2**24
 
 
 def reference(q, k, v, **options):
@@ -59,7 +49,7 @@ def inputs(dtype, batch, heads, groups, queries, keys, depth, value_depth=None):
 
 def check(device, **arguments):
     o, expected = device.run(SOURCE, **arguments), reference(**arguments)
-    assert_close(o, expected)
+    assert_accurate(o, expected)
     np.testing.assert_array_equal(wide(o)[expected == 0], 0)
 
 

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
-from accuracy import KERNELS, assert_close, normals, stored_as
+from devices import KERNELS
 from formulas import silu
-from numerics import wide
+from numerics import assert_accurate, normals, wide
+from values import stored_as
 
 SOURCE = KERNELS / "causal_conv1d.tile"
 
@@ -22,7 +23,7 @@ def inputs(dtype, channels, length, width):
 
 def check(results, expected):
     np.testing.assert_array_equal(wide(results[0]), expected[0])
-    assert_close(results[1], expected[1])
+    assert_accurate(results[1], expected[1])
 
 
 @pytest.mark.parametrize("resume", [False, True])

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
-from accuracy import KERNELS, assert_close, normals
-from devices import poisoned
-from numerics import wide
+from devices import KERNELS, poisoned
+from numerics import assert_accurate, normals, wide
 
 NONE, MEAN, SUM = range(3)
 
@@ -47,11 +46,11 @@ def run(device, **arguments):
 def check(device, logits, target, **options):
     gradient, loss = run(device, logits=logits, target=target, **options)
     expected_gradient, expected_loss, _ = reference(logits, target, **options)
-    assert_close(loss, reduced(expected_loss, options.get("reduction", MEAN)))
-    assert_close(gradient, expected_gradient)
+    assert_accurate(loss, reduced(expected_loss, options.get("reduction", MEAN)))
+    assert_accurate(gradient, expected_gradient)
     # The targets' entries make up nearly all of the norm, and would hide the others.
     others = np.arange(logits.shape[1]) != target[:, None]
-    assert_close(gradient[others], expected_gradient[others])
+    assert_accurate(gradient[others], expected_gradient[others])
 
 
 WEIGHT = np.random.default_rng(2).uniform(0.2, 2, 517).astype(np.float32)
@@ -96,9 +95,9 @@ def test_optional_outputs(device, reduction):
         reduction=reduction,
     )
     expected = reference(logits, target, reduction=reduction, z_scale=0.05)[2]
-    assert_close(z_loss, reduced(expected, reduction))
+    assert_accurate(z_loss, reduced(expected, reduction))
     correct = wide(best == target)
-    assert_close(accuracy, correct if reduction == NONE else correct[kept].mean(keepdims=True))
+    assert_accurate(accuracy, correct if reduction == NONE else correct[kept].mean(keepdims=True))
     np.testing.assert_array_equal(predicted, np.where(kept, best, -1))
 
 
@@ -116,8 +115,8 @@ def test_a_target_out_of_range_spoils_only_its_own_loss(device):
     gradient, loss = run(device, logits=logits, target=target, reduction=NONE)
     expected = reference(logits, np.where(wild, -100, target), reduction=NONE)
     np.testing.assert_array_equal(np.isnan(loss), wild)
-    assert_close(loss[~wild], expected[1][~wild])
-    assert_close(gradient, expected[0])
+    assert_accurate(loss[~wild], expected[1][~wild])
+    assert_accurate(gradient, expected[0])
 
 
 def test_logits_of_minus_infinity_count_for_nothing(device):
@@ -125,8 +124,8 @@ def test_logits_of_minus_infinity_count_for_nothing(device):
     expected = reference(logits[:, :500], target % 500)
     logits[:, 500:] = -np.inf
     gradient, loss = run(device, logits=logits, target=target % 500)
-    assert_close(loss, reduced(expected[1], MEAN))
-    assert_close(gradient, np.pad(expected[0], ((0, 0), (0, 17))))
+    assert_accurate(loss, reduced(expected[1], MEAN))
+    assert_accurate(gradient, np.pad(expected[0], ((0, 0), (0, 17))))
 
 
 def test_the_mean_of_no_rows_is_zero(device):

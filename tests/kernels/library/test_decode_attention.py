@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
-from accuracy import KERNELS, assert_close, normals, stored_as
+from devices import KERNELS
 from formulas import softmax
-from numerics import wide
+from numerics import assert_accurate, normals, wide
+from values import stored_as
 
 SOURCE = KERNELS / "decode_attention.tile"
 LENGTHS = np.int32([300, 65, 0, 1])
@@ -21,7 +22,7 @@ def assert_each_close(o, expected):
     """A short sequence has the larger output, and would hide a long one."""
     for sequence, wanted in zip(o, expected, strict=True):
         if wanted.any():
-            assert_close(sequence, wanted)
+            assert_accurate(sequence, wanted)
         else:
             np.testing.assert_array_equal(wide(sequence), 0)
 
@@ -34,7 +35,7 @@ def test_whole_cache(device, dtype, heads, groups, depth, value_depth):
     shapes = (heads, depth), (groups, 777, depth), (groups, 777, value_depth)
     q, k, v = normals(dtype, *[(1, *shape) for shape in shapes])
     o = device.run(SOURCE, "decode_attention", q=q, k=k, v=v)
-    assert_close(o, reference(q, k, v, [777], depth**-0.5))
+    assert_accurate(o, reference(q, k, v, [777], depth**-0.5))
 
 
 def padded_inputs():

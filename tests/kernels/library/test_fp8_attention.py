@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
-from accuracy import KERNELS, assert_close, normals
-from devices import poisoned
+from devices import KERNELS, poisoned
 from formulas import softmax
-from numerics import wide
+from numerics import assert_accurate, normals, wide
 
 
 @pytest.mark.parametrize(
@@ -22,4 +21,4 @@ def test_fp8_attention(device, dtype, result, length, depth, options):
     e = wide(q) @ wide(k).swapaxes(2, 3) * options.get("scale", depth**-0.5)
     if options.get("causal"):
         e = np.where(np.tri(length, dtype=bool), e, -np.inf)
-    assert_close(o, softmax(e) @ wide(v).swapaxes(2, 3), like=dtype)
+    assert_accurate(o, softmax(e) @ wide(v).swapaxes(2, 3), like=dtype)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from accuracy import KERNELS, assert_close, normals
+from devices import KERNELS
 from formulas import silu, softmax
-from numerics import wide
+from numerics import assert_accurate, normals, wide
 
 import tilec
 
@@ -40,13 +40,13 @@ def inputs(dtype, tokens, width, inner, experts):
 def test_sizes(device, dtype, tokens, width, inner, experts, top_k, renormalize):
     arguments = inputs(dtype, tokens, width, inner, experts)
     arguments |= {"top_k": top_k, "renormalize": renormalize}
-    assert_close(device.run(SOURCE, "fused_moe", **arguments), reference(**arguments))
+    assert_accurate(device.run(SOURCE, "fused_moe", **arguments), reference(**arguments))
 
 
 def test_every_token_goes_to_one_expert(device):
     arguments = inputs("bf16", 50, 64, 64, 9) | {"top_k": 1}
     arguments["logits"][:, 4] = 5
-    assert_close(device.run(SOURCE, "fused_moe", **arguments), reference(**arguments))
+    assert_accurate(device.run(SOURCE, "fused_moe", **arguments), reference(**arguments))
 
 
 def test_more_choices_than_experts_are_refused(device):

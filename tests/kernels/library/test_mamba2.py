@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
-from accuracy import KERNELS, assert_close, normals
-from devices import poisoned
+from devices import KERNELS, poisoned
 from formulas import silu
-from numerics import wide
+from numerics import assert_accurate, normals, wide
 
 SOURCE = KERNELS / "mamba2.tile"
 
@@ -41,8 +40,8 @@ def check_scan(device, tensors, parameters, last_state, **options):
     for t in range(y.shape[1]):
         now = {name: tensor[:, t] for name, tensor in tensors.items()}
         state, expected[:, t] = step(state, **now | {"dt": now["dt"][..., None]}, **parameters)
-    assert_close(y, expected)
-    assert_close(last, state, like="bf16" if y.dtype != np.float16 else "f16")
+    assert_accurate(y, expected)
+    assert_accurate(last, state, like="bf16" if y.dtype != np.float16 else "f16")
 
 
 @pytest.mark.parametrize(
@@ -79,5 +78,5 @@ def test_update(device, dtype, depth, width, gated):
     arguments = {"x": x, "dt": dt, "B": B, "C": C, "z": z if gated else None} | head_parameters(4)
     new_state, y = device.run(SOURCE, "selective_state_update", state=state, **arguments)
     expected_state, expected_y = step(wide(state), **arguments)
-    assert_close(new_state, expected_state)
-    assert_close(y, expected_y)
+    assert_accurate(new_state, expected_state)
+    assert_accurate(y, expected_y)

@@ -2,9 +2,8 @@
 
 import numpy as np
 import pytest
-from accuracy import KERNELS, assert_close, normals
-from devices import poisoned
-from numerics import wide
+from devices import KERNELS, poisoned
+from numerics import assert_accurate, normals, wide
 
 
 @pytest.mark.parametrize(
@@ -19,7 +18,7 @@ from numerics import wide
 def test_split_k(device, dtype, m, n, k, splits):
     a, b = normals(dtype, (m, k), (k, n))
     c = device.run(KERNELS / "split_k_matmul.tile", "split_k_matmul", a=a, b=b, splits=splits)
-    assert_close(c, wide(a) @ wide(b))
+    assert_accurate(c, wide(a) @ wide(b))
 
 
 @pytest.mark.parametrize(
@@ -35,7 +34,7 @@ def test_fp8_with_a_scale_for_each_tensor(device, left, right, result, m, n, k, 
     scales = {"a_scale": np.array(0.25, np.float32), "w_scale": np.array(1.5, np.float32)}
     arguments = {"a": a, "w": w, "c": poisoned(result, (m, n)), "fast": fast}
     c = device.run(KERNELS / "fp8_matmul.tile", "fp8_matmul", **arguments, **scales)
-    assert_close(c, wide(a) @ wide(w).T * 0.375)
+    assert_accurate(c, wide(a) @ wide(w).T * 0.375)
 
 
 @pytest.mark.parametrize(
@@ -49,4 +48,6 @@ def test_fp8_with_a_scale_for_each_block(device, m, n, k, pins):
     arguments = {"a": a, "w": w, "a_scale": a_scale, "w_scale": w_scale, "pins": pins}
     c = poisoned("bf16", (m, n))
     c = device.run(KERNELS / "fp8_matmul.tile", "fp8_block_matmul", **arguments, c=c)
-    assert_close(c, (wide(a) * a_scale[:, blocks_k]) @ (wide(w) * w_scale[blocks_n][:, blocks_k]).T)
+    assert_accurate(
+        c, (wide(a) * a_scale[:, blocks_k]) @ (wide(w) * w_scale[blocks_n][:, blocks_k]).T
+    )

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from accuracy import KERNELS, assert_close, normals
+from devices import KERNELS
 from formulas import softmax
-from numerics import wide
+from numerics import assert_accurate, normals, wide
 
 
 def inputs(dtype, batch, heads, length):
@@ -16,8 +16,8 @@ def check(device, q, qpe, kv, kpe, **options):
     for b, length in enumerate(options.get("lengths", [kv.shape[1]] * len(kv))):
         latent = wide(kv[b, :length])
         e = (wide(q[b]) @ latent.T + wide(qpe[b]) @ wide(kpe[b, :length]).T) / np.sqrt(576)
-        assert_close(o[b], softmax(e) @ latent)
-        assert_close(lse[b], np.log2(np.exp(e).sum(axis=1)))
+        assert_accurate(o[b], softmax(e) @ latent)
+        assert_accurate(lse[b], np.log2(np.exp(e).sum(axis=1)))
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
-from accuracy import KERNELS, assert_close, normals
-from devices import poisoned
-from numerics import wide
+from devices import KERNELS, poisoned
+from numerics import assert_accurate, normals, wide
 
 SOURCE = KERNELS / "modulated_rms_norm.tile"
 LLAMA, GEMMA, NONE = range(3)
@@ -25,14 +24,14 @@ def test_forward(device, dtype, groups, width, mode):
     arguments = {"x": x, "scale": scale, "weight": weight, "shift": shift, "mode": mode}
     y, rstd = device.run(SOURCE, "modulated_rms_norm", **arguments, offset=1.0)
     plain = wide(x) * rstd_of(x)[:, None] * (wide(weight) + 1)
-    assert_close(y, plain * (1 + for_each_row(scale, x)) + for_each_row(shift, x))
-    assert_close(rstd, rstd_of(x), like=dtype if mode == NONE else "f32")
+    assert_accurate(y, plain * (1 + for_each_row(scale, x)) + for_each_row(shift, x))
+    assert_accurate(rstd, rstd_of(x), like=dtype if mode == NONE else "f32")
 
 
 def test_forward_without_weight_or_shift(device):
     x, scale = normals("f32", (6, 77), (2, 77))
     y, _ = device.run(SOURCE, "modulated_rms_norm", x=x, scale=scale, eps=0.5, offset=3.0)
-    assert_close(y, wide(x) * rstd_of(x, 0.5)[:, None] * (1 + for_each_row(scale, x)))
+    assert_accurate(y, wide(x) * rstd_of(x, 0.5)[:, None] * (1 + for_each_row(scale, x)))
 
 
 @pytest.mark.parametrize("mode", [LLAMA, GEMMA, NONE])
@@ -86,7 +85,7 @@ def test_backward(device, dtype, rows, groups, width, mode):
         mode=mode,
     )
     for result, expected in zip(results, gradients(dy, x, scale, wide(weight) + 1), strict=True):
-        assert_close(result, expected)
+        assert_accurate(result, expected)
 
 
 @pytest.mark.parametrize("groups", [2, 20])
@@ -95,5 +94,5 @@ def test_backward_in_place_without_weight_or_shift(device, groups):
     arguments = {"dy": dy, "x": x, "scale": scale, "rstd": np.float32(rstd_of(x))}
     dx, dscale = device.run(SOURCE, "modulated_rms_norm_backward", **arguments, dx=dy)
     expected = gradients(dy, x, scale, 1)
-    assert_close(dx, expected[0])
-    assert_close(dscale, expected[1])
+    assert_accurate(dx, expected[0])
+    assert_accurate(dscale, expected[1])

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from accuracy import KERNELS, assert_close, normals, stored_as
+from devices import KERNELS
 from formulas import silu
-from numerics import wide
+from numerics import assert_accurate, normals, wide
+from values import stored_as
 
 import tilec
 
@@ -19,13 +20,13 @@ def rms_norm(h, eps=1e-6):
 def test_rms_norm(device, dtype, rows, width):
     x, weight = normals(dtype, (rows, width), width)
     y = device.run(KERNELS / "rms_norm.tile", x=x, weight=weight)
-    assert_close(y, rms_norm(wide(x)) * wide(weight))
+    assert_accurate(y, rms_norm(wide(x)) * wide(weight))
 
 
 def test_rms_norm_in_place_without_a_weight(device):
     (x,) = normals("bf16", (6, 300))
     y = device.run(KERNELS / "rms_norm.tile", x=x, y=x, eps=0.5)
-    assert_close(y, rms_norm(wide(x), eps=0.5))
+    assert_accurate(y, rms_norm(wide(x), eps=0.5))
 
 
 def test_rms_norm_adds_to_the_residual(device):
@@ -33,7 +34,7 @@ def test_rms_norm_adds_to_the_residual(device):
     (weight,) = normals("f32", 520, seed=1)
     y, h = device.run(KERNELS / "rms_norm.tile", x=x, weight=weight, residual=residual)
     np.testing.assert_array_equal(wide(h), wide(x + residual))
-    assert_close(y, rms_norm(wide(x) + wide(residual)) * wide(weight))
+    assert_accurate(y, rms_norm(wide(x) + wide(residual)) * wide(weight))
 
 
 def layer_norm(x, eps=1e-5):
@@ -44,13 +45,13 @@ def layer_norm(x, eps=1e-5):
 def test_layer_norm(device, dtype, rows, width):
     x, weight, bias = normals(dtype, (rows, width), width, width)
     y = device.run(KERNELS / "layer_norm.tile", x=x, weight=weight, bias=bias)
-    assert_close(y, layer_norm(wide(x)) * wide(weight) + wide(bias))
+    assert_accurate(y, layer_norm(wide(x)) * wide(weight) + wide(bias))
 
 
 def test_layer_norm_keeps_the_variance_beside_a_large_mean(device):
     x = normals("f32", (4, 333))[0] + 1000
     y = device.run(KERNELS / "layer_norm.tile", x=x, eps=0.25)
-    assert_close(y, layer_norm(wide(x), eps=0.25), like="f16")
+    assert_accurate(y, layer_norm(wide(x), eps=0.25), like="f16")
 
 
 def rotated(x, angles):
@@ -68,8 +69,8 @@ def test_rope(device, dtype, depth, half, tables):
     cos, sin = np.float32(np.cos(angles)), np.float32(np.sin(angles))
     q = stored_as(q, (0, 2, 1, 3))
     new_q, new_k = device.run(KERNELS / "rope.tile", q=q, k=k, cos=cos, sin=sin)
-    assert_close(new_q, rotated(wide(q), angles))
-    assert_close(new_k, rotated(wide(k), angles))
+    assert_accurate(new_q, rotated(wide(q), angles))
+    assert_accurate(new_k, rotated(wide(k), angles))
 
 
 def test_rope_refuses_a_table_wider_than_half_a_head(device):
@@ -83,4 +84,4 @@ def test_swiglu_on_the_halves_of_one_projection(device, dtype, rows, width):
     (both,) = normals(dtype, (rows, 2 * width))
     gate, up = both[:, :width], both[:, width:]
     y = device.run(KERNELS / "swiglu.tile", gate=gate, up=up)
-    assert_close(y, silu(wide(gate)) * wide(up))
+    assert_accurate(y, silu(wide(gate)) * wide(up))

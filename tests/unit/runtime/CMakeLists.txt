@@ -2,12 +2,15 @@ include(GoogleTest)
 
 add_executable(runtime-tests
   ArgumentTests.cpp
+  BindingTests.cpp
   CacheTests.cpp
+  ComparisonTests.cpp
   GuestTests.cpp
   Harness.cpp
   HostTests.cpp
   LaunchTests.cpp
-  PartTests.cpp
+  ProtocolTests.cpp
+  PtxTextTests.cpp
   TuningTests.cpp)
 target_link_libraries(runtime-tests PRIVATE tile-runtime tile-fake-cuda GTest::gmock
                                             GTest::gtest_main)

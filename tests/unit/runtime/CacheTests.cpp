@@ -3,11 +3,29 @@
 
 #include <csignal>
 #include <fstream>
+#include <linux/capability.h>
 #include <sys/inotify.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 namespace tile::test {
 namespace {
+
+/// While one lives, the thread obeys file permissions even as root.
+class BoundByPermissions {
+public:
+  BoundByPermissions() {
+    syscall(SYS_capget, &header, usual.data());
+    auto none = usual;
+    none[0].effective = 0;
+    syscall(SYS_capset, &header, none.data());
+  }
+  ~BoundByPermissions() { syscall(SYS_capset, &header, usual.data()); }
+
+private:
+  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+  std::array<__user_cap_data_struct, 2> usual{};
+};
 
 class Cache : public GpuTest {
 protected:
@@ -155,6 +173,21 @@ TEST_F(Cache, FilledReadOnlyFolderGivesNoCompileAndIsLeftAlone) {
   untuned.cache_dir = "";
   restart(untuned, 0, 0);
   EXPECT_EQ(fs::last_write_time(entries("code").at(0)), time);
+}
+
+TEST_F(Cache, FilledCacheThatCannotBeWrittenGivesNoCompile) {
+  restart(untuned, 1, 0);
+  auto permit = [&](fs::perms perms, fs::perm_options how) {
+    for (const fs::path &path : {entries("code").at(0).parent_path(), fs::path(cache)})
+      fs::permissions(path, perms, how);
+  };
+  permit(fs::perms::owner_write, fs::perm_options::remove);
+  {
+    BoundByPermissions bound;
+    EXPECT_FALSE(std::ofstream(fs::path(cache) / "probe"));
+    restart(untuned, 0, 0);
+  }
+  permit(fs::perms::owner_write, fs::perm_options::add);
 }
 
 TEST_F(Cache, StaysUnderItsCapAndKeepsWhatWasUsedLast) {

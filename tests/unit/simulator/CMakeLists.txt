@@ -9,10 +9,5 @@ add_executable(tile-simulator-tests
 target_link_libraries(tile-simulator-tests PRIVATE tile-simulator GTest::gtest_main)
 add_test(NAME simulator COMMAND tile-simulator-tests)
 
-add_executable(tile-fake-cuda-tests DriverTest.cpp)
-target_link_libraries(tile-fake-cuda-tests PRIVATE tile-fake-cuda GTest::gtest_main)
-add_test(NAME fake-driver COMMAND tile-fake-cuda-tests)
-
 # The tests spend their time in the libraries, and GoogleTest's macros are slow to optimise.
 target_compile_options(tile-simulator-tests PRIVATE -O0)
-target_compile_options(tile-fake-cuda-tests PRIVATE -O0)

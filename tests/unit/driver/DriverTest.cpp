@@ -276,11 +276,7 @@ TEST_F(FakeDriver, EachThreadHasItsOwnContextStack) {
 
 TEST_F(FakeDriver, AFunctionBelongsToOneContext) {
   CUcontext other, found;
-#if CUDA_VERSION >= 13000
   EXPECT_OK(cuCtxCreate(&other, nullptr, 0, 0));
-#else
-  EXPECT_OK(cuCtxCreate(&other, 0, 0));
-#endif
   EXPECT_OK(cuStreamGetCtx(stream, &found));
   EXPECT_EQ(found, context);
   EXPECT_EQ(launch(), CUDA_ERROR_INVALID_HANDLE);

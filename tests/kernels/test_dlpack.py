@@ -1,4 +1,4 @@
-"""Arrays of other libraries on a GPU, and the streams that they bring."""
+"""An array on a GPU that offers nothing but DLPack."""
 
 import ctypes
 
@@ -36,31 +36,3 @@ def test_any_dlpack_array_is_ordered_on_the_default_stream(device):
         device.call("cuStreamQuery", None)
         assert read().view(np.float32).tolist() == [1, 2, 2, 4]
     assert x.streams == [1]
-
-
-@pytest.fixture
-def double(device):
-    if device.name != "cuda":
-        pytest.skip("this needs a real GPU")
-    return device.module(SOURCE).double
-
-
-def test_torch_launches_follow_the_current_stream_into_a_graph(double):
-    torch = pytest.importorskip("torch")
-    x = torch.ones(1000, dtype=torch.bfloat16, device="cuda")
-    y = torch.zeros_like(x)
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        z = double(double(x, y))
-    assert (y == 0).all()
-    x.fill_(3)
-    graph.replay()
-    assert (z == 12).all()
-
-
-@pytest.mark.parametrize("library", ["cupy", "jax.numpy"])
-def test_cupy_and_jax_arrays_go_through(double, library, monkeypatch):
-    monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    arrays = pytest.importorskip(library)
-    y = double(arrays.arange(1000, dtype=arrays.float32))
-    assert float(y.sum()) == 999 * 1000
