@@ -7,6 +7,7 @@ tile_mlir_library(
   analysis/AccessFacts.cpp
   analysis/Carried.cpp
   analysis/Lookahead.cpp
+  analysis/RingReaders.cpp
   analysis/ScalarFacts.cpp
   analysis/Slice.cpp
   codegen/Addressing.cpp

@@ -11,9 +11,7 @@ using namespace mlir;
 namespace tile {
 namespace {
 
-Reply refuse(const std::string &reason) {
-  return {ReplyStatus::BadRequest, "error: " + reason + "\n"};
-}
+Reply refuse(const std::string &reason) { return {ReplyStatus::BadRequest, reason + "\n"}; }
 
 /// Generates the request's kernel, and lets `use` fill in the reply.
 template <typename KernelRequest>

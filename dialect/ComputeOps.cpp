@@ -178,4 +178,10 @@ LogicalResult ReduceOp::verifyRegions() { return verifyFold(*this, /*keepsExtent
 
 LogicalResult ScanOp::verifyRegions() { return verifyFold(*this, /*keepsExtent=*/true); }
 
+bool reducesWith(ReduceOp reduce, Fn fn) {
+  auto combine = reduce.getBody()->getTerminator()->getOperand(0).getDefiningOp<MapOp>();
+  return reduce.getNumResults() == 1 && combine && combine.getFn() == fn &&
+         llvm::equal(combine.getInputs(), reduce.getBody()->getArguments());
+}
+
 } // namespace tile

@@ -42,6 +42,36 @@ inline TensorOp tensorOf(AccessOp access) { return access.getIndexed().getDefini
 
 inline RingOp ringOf(mlir::Value ring) { return ring.getDefiningOp<RingOp>(); }
 
+/// The ring whose slot the copy fills.
+inline RingOp ringOf(CopyInOp copy) {
+  return ringOf(copy->getParentOfType<RingFillOp>().getRing());
+}
+
+bool isInProducer(mlir::Operation *op);
+
+/// Whether the order of two such updates of one element does not matter.
+inline bool commutes(AtomicKind kind) {
+  return kind != AtomicKind::Swap && kind != AtomicKind::Cas;
+}
+
+/// Whether a reshape only adds or drops axes of extent 1.
+bool keepsAxes(ReshapeOp reshape);
+
+/// Whether a reduction has one result, and its body is `fn` of its arguments and nothing else.
+bool reducesWith(ReduceOp reduce, Fn fn);
+
+/// Whether the op or region holds an op of one of these kinds.
+template <typename... Ops>
+bool holds(auto &&root) {
+  auto visit = [](mlir::Operation *op) {
+    return llvm::isa<Ops...>(op) ? mlir::WalkResult::interrupt() : mlir::WalkResult::advance();
+  };
+  return root.walk(visit).wasInterrupted();
+}
+
+/// Tells the user, through `tilec explain`, what became of a line.
+inline mlir::InFlightDiagnostic remark(mlir::Operation *op) { return emitRemark(op->getLoc()); }
+
 /// The grid that ends a kernel.
 inline GridOp gridOf(KernelOp kernel) { return llvm::cast<GridOp>(kernel.getBody()->back()); }
 

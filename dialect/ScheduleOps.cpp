@@ -13,11 +13,18 @@ LogicalResult verifyMembers(Operation *op, RingOp ring, TypeRange types) {
 
 } // namespace
 
+bool isInProducer(Operation *op) {
+  auto roles = op->getParentOfType<RolesOp>();
+  return roles && roles.getProducer().isAncestor(op->getParentRegion());
+}
+
 LogicalResult RingFillOp::verify() {
   return verifyMembers(*this, ringOf(getRing()), getBody()->getArgumentTypes());
 }
 
 LogicalResult RingTakeOp::verify() {
+  if (isInProducer(*this))
+    return emitOpError("is in the producer, which releases no slot");
   return verifyMembers(*this, ringOf(getRing()), getResultTypes());
 }
 

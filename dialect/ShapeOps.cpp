@@ -80,4 +80,11 @@ LogicalResult ConcatOp::verify() {
   return success();
 }
 
+bool keepsAxes(ReshapeOp reshape) {
+  auto longAxes = [](Type type) {
+    return llvm::make_filter_range(shapeOf(type), [](int64_t extent) { return extent > 1; });
+  };
+  return llvm::equal(longAxes(reshape.getSource().getType()), longAxes(reshape.getType()));
+}
+
 } // namespace tile

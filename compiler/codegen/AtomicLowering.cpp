@@ -76,7 +76,7 @@ Reg emitAtomic(Emitter &e, AtomicOp op, Reg address, Reg value, Reg expected, Re
         [&] { return Regs{e.zero(type)}; })[0];
 
   Reg bits = asInteger(e, value, type);
-  if (op->use_empty() && op.getKind() < AtomicKind::Swap) {
+  if (op->use_empty() && commutes(op.getKind())) {
     e.ptx("red.relaxed.gpu.global." + operation + " [$0], $1;", {address, bits}, guard);
     return e.zero(type);
   }

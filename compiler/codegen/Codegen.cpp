@@ -4,7 +4,6 @@
 #include "compiler/codegen/Lowering.h"
 #include "compiler/codegen/TensorMaps.h"
 #include "compiler/layout/RingMemory.h"
-#include "compiler/schedule/InFlight.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"

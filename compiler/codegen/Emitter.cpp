@@ -142,7 +142,6 @@ void Emitter::barrier(bool everyBlock) {
   }
 }
 
-// With a loop that never repeats: the grid has one axis, but ptxas cannot know.
 Reg Emitter::shuffle(llvm::StringRef mode, Reg value, DType type, Reg lane) {
   std::optional<int64_t> fixed = known(lane);
   std::string text = llvm::formatv("shfl.sync.{0}.b32 $0, $1, {1}, 31, 0xffffffff;", mode,
@@ -157,6 +156,7 @@ Reg Emitter::shuffle(llvm::StringRef mode, Reg value, DType type, Reg lane) {
   return unpack(words, type, 1)[0];
 }
 
+// With a loop that never repeats: the grid has one axis, but ptxas cannot know.
 void Emitter::apart(const llvm::Twine &text, ArrayRef<Reg> inputs) {
   ptx("{\n.reg .pred never;\n.reg .b32 height;\nmov.u32 height, %nctaid.y;\n"
       "setp.eq.u32 never, height, 2;\nagain:\n" +

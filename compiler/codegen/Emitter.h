@@ -115,6 +115,8 @@ public:
   bool mayFuse = true;
   /// The floats that are a thread's coordinate plus a constant.
   llvm::DenseMap<Reg, std::pair<Reg, int64_t>> realOffsets;
+  /// The registers that each `wgmma` product reads until its wait.
+  llvm::DenseMap<mlir::Value, Regs> leftOperands;
   llvm::DenseMap<mlir::Operation *, Reg> tensorMaps;
   llvm::DenseMap<mlir::Value, RingCursors> cursors;
   /// Sets the source line of the instructions that follow.

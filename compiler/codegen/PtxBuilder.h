@@ -1,5 +1,5 @@
-// Builds the LLVM IR that one thread runs: index arithmetic, structured control flow, and single
-// PTX instructions for all that LLVM has no portable word for.
+// Builds the LLVM IR that one thread runs: index arithmetic, structured control flow, and inline
+// PTX for all that LLVM has no portable word for.
 #pragma once
 
 #include "dialect/Ops.h"

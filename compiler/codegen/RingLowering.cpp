@@ -1,9 +1,9 @@
 // Each slot of a ring has two barriers. "Full" completes when the producer's copies have landed,
 // and "empty" when every consumer warp has released the slot. A barrier's phase flips each time
 // that it completes, and a cursor remembers which phase it waits for.
+#include "compiler/analysis/RingReaders.h"
 #include "compiler/codegen/Lowering.h"
 #include "compiler/layout/RingMemory.h"
-#include "compiler/schedule/InFlight.h"
 
 using namespace mlir;
 using llvm::formatv;

@@ -1,6 +1,5 @@
 // Which threads run what.
 #include "compiler/codegen/Lowering.h"
-#include "compiler/schedule/MmaPlan.h"
 
 using namespace mlir;
 using llvm::formatv;
@@ -40,8 +39,7 @@ void meet(Emitter &e, const char *how, Reg group, bool atProduct) {
 
 /// The last group gives the first its first turn, and the first takes back the one that is left.
 void lowerConsumer(Emitter &e, Region &consumer) {
-  bool takesTurns =
-      consumer.walk([](TurnWaitOp) { return WalkResult::interrupt(); }).wasInterrupted();
+  bool takesTurns = holds<TurnWaitOp>(consumer);
   auto isGroup = [&](int64_t group) {
     return takesTurns ? e.CreateICmpEQ(groupOf(e), e.i32(group)) : e.getFalse();
   };

@@ -9,11 +9,10 @@ namespace tile {
 namespace {
 
 /// An operand in shared memory, as `wgmma` is told of it.
-class Descriptor {
-public:
+struct Descriptor {
   /// `first` is where the warp group's part begins along the axis that is not summed.
   Descriptor(Emitter &e, Value matrix, int64_t summedAxis, Reg first)
-      : e(e), type(cast<SharedType>(matrix.getType())), transposed(type.getInner() != summedAxis) {
+      : type(cast<SharedType>(matrix.getType())), transposed(type.getInner() != summedAxis) {
     Reg offset = transposed ? e.times(e.quotient(first, type.getPanelWidth()), type.getPanelBytes())
                             : e.times(first, type.getSwizzle());
     // The low word has the address and, from bit 16, the distance between panels, in units of 16
@@ -23,8 +22,9 @@ public:
     low = e.add(e.quotient(address, 16), betweenPanels << 16);
   }
 
-  /// Of the part that begins at `position` of the other axis and at `k` of the summed one.
-  Reg at(int64_t position, int64_t k) {
+  /// Sets the register `name` for the part that begins at `position` of the other axis and at `k`
+  /// of the summed one. `low` is the statement's operand of this `number`.
+  std::string set(StringRef name, size_t number, int64_t position, int64_t k) const {
     auto [inner, outer] = transposed ? std::pair(position, k) : std::pair(k, position);
     int64_t width = type.getPanelWidth();
     int64_t offset = inner / width * type.getPanelBytes() + inner % width * type.getElementBytes() +
@@ -32,14 +32,10 @@ public:
     // The high word has the distance between groups of 8 rows and, from bit 30, the swizzle.
     uint64_t mode = type.getSwizzle() == 128 ? 1 : type.getSwizzle() == 64 ? 2 : 3;
     uint64_t high = mode << 30 | 8 * type.getSwizzle() / 16;
-    return e.purePtx("mov.b64 $0, {$1, $2};", e.getInt64Ty(),
-                     {e.add(low, offset / 16), e.i32(high)});
+    return formatv("add.s32 low, ${0}, {1};\nmov.b64 {2}, {{low, {3}};\n", number, offset / 16,
+                   name, high);
   }
 
-  bool isTransposed() const { return transposed; }
-
-private:
-  Emitter &e;
   SharedType type;
   bool transposed;
   Reg low;
@@ -57,9 +53,10 @@ SmallVector<llvm::Type *> typesOf(ArrayRef<Reg> values) {
 }
 
 /// The wait gives the accumulators back, or LLVM would see no reason to read them only after it.
-Regs waitFor(Emitter &e, int64_t pending, ArrayRef<Reg> values) {
-  return e.ptx(formatv("wgmma.wait_group.sync.aligned {0};", pending), typesOf(values), {}, nullptr,
-               values);
+/// It takes the left operands, or LLVM could put something else in their registers before it.
+Regs waitFor(Emitter &e, int64_t pending, ArrayRef<Reg> values, ArrayRef<Reg> leftOperands = {}) {
+  return e.ptx(formatv("wgmma.wait_group.sync.aligned {0};", pending), typesOf(values),
+               leftOperands, nullptr, values);
 }
 
 class Wgmma {
@@ -93,6 +90,7 @@ public:
         sums[number] = sum;
     }
     e.ptx("wgmma.commit_group.sync.aligned;");
+    e.leftOperands[op] = leftWords();
     return sums;
   }
 
@@ -117,11 +115,20 @@ private:
     return isa<BlockArgument>(accumulator) || accumulator.getDefiningOp<MmaStartOp>();
   }
 
-  /// Whatever computes a register that the tensor core reads must come before the fence.
-  void fence(Regs inputs) {
+  /// Whatever computes a register that the tensor core reads must come before the fence. The left
+  /// operand comes back as new values, which share no register with an equal accumulator.
+  void fence(ArrayRef<Reg> sums) {
+    Regs words = leftWords();
+    words = e.ptx("wgmma.fence.sync.aligned;", typesOf(words), sums, nullptr, words);
+    for (auto [index, entry] : llvm::enumerate(fragments))
+      entry.second = Regs(ArrayRef(words).slice(4 * index, 4));
+  }
+
+  Regs leftWords() const {
+    Regs words;
     for (const auto &entry : fragments)
-      inputs.append(entry.second);
-    e.ptx("wgmma.fence.sync.aligned;", inputs);
+      words.append(entry.second);
+    return words;
   }
 
   /// The instructions for a stretch of the summed axis. Without `sums`, the first starts from zero.
@@ -130,27 +137,28 @@ private:
     bool isReal = isFloat(plan.operand);
     std::string options = isReal ? ", 1, 1" : "";
     if (isHalf(plan.operand) && left)
-      options += left->isTransposed() ? ", 1" : ", 0";
+      options += left->transposed ? ", 1" : ", 0";
     if (isHalf(plan.operand))
-      options += right.isTransposed() ? ", 1" : ", 0";
+      options += right.transposed ? ", 1" : ", 0";
 
     size_t count = piece.numbers.size();
-    Regs operands;
-    SmallVector<std::string> lines;
+    Regs operands = left ? Regs{right.low, left->low} : Regs{right.low};
+    std::string text = "{\n.reg .b32 low;\n.reg .b64 left, right;\n";
     for (int64_t k = begin; k < end; k += plan.stepK()) {
-      size_t first = count + operands.size();
-      operands.append(left ? Regs{left->at(piece.row, k)} : fragments[{piece.row, k}]);
-      operands.push_back(right.at(piece.column, k));
-      lines.push_back(
-          formatv("wgmma.mma_async.sync.aligned.m64n{0}k{1}.{2}.{3}.{4} {5}, {6}, ${7}, {8}{9};",
+      std::string leftText = left ? "left" : e.operandList(count + operands.size(), 4);
+      if (left)
+        text += left->set("left", count + 1, piece.row, k);
+      else
+        operands.append(fragments[{piece.row, k}]);
+      text += right.set("right", count, piece.column, k);
+      text +=
+          formatv("wgmma.mma_async.sync.aligned.m64n{0}k{1}.{2}.{3}.{4} {5}, {6}, right, {7}{8};\n",
                   plan.stepN(), plan.stepK(), isReal ? "f32" : "s32", mmaTypeName(plan.operand),
-                  mmaTypeName(dtypeOf(op.getB())), e.operandList(0, count),
-                  left ? "$" + std::to_string(first) : e.operandList(first, 4),
-                  count + operands.size() - 1, k == begin && sums.empty() ? 0 : 1, options));
+                  mmaTypeName(dtypeOf(op.getB())), e.operandList(0, count), leftText,
+                  k == begin && sums.empty() ? 0 : 1, options);
     }
-    return e.ptx(llvm::join(lines, "\n\t"),
-                 SmallVector<llvm::Type *>(count, e.typeOf(dtypeOf(op.getType()))), operands,
-                 nullptr, sums);
+    return e.ptx(text + "}", SmallVector<llvm::Type *>(count, e.typeOf(dtypeOf(op.getType()))),
+                 operands, nullptr, sums);
   }
 
   Emitter &e;
@@ -176,9 +184,12 @@ void lower(Emitter &e, MmaWaitOp op) {
       !isa<MmaStartOp, scf::ForOp>(op->getPrevNode()))
     e.apart("bar.warp.sync 0xffffffff;");
   Regs values;
-  for (Value value : op.getValues())
+  Regs leftOperands;
+  for (Value value : op.getValues()) {
     values.append(e[value]);
-  values = waitFor(e, op.getPending(), values);
+    leftOperands.append(e.leftOperands.lookup(value));
+  }
+  values = waitFor(e, op.getPending(), values, leftOperands);
   ArrayRef<Reg> rest = values;
   for (Value result : op.getResults()) {
     e.define(result, Regs(rest.take_front(layoutOf(result).registers())));

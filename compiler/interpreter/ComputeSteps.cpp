@@ -125,8 +125,7 @@ void prepareMma(Machine &machine, MmaOp op, Steps &steps) {
 void prepareReduce(Machine &machine, ReduceOp op, Steps &steps) {
   Block &body = *op.getBody();
   auto map = body.back().getOperand(0).getDefiningOp<MapOp>();
-  if (!op.getCommutative() || op.getNumResults() != 1 || !map ||
-      !llvm::equal(map.getInputs(), body.getArguments()))
+  if (!op.getCommutative() || !map || !reducesWith(op, map.getFn()))
     return prepareSequentialFold(machine, op, op.getInputs(), op.getAxis(), false, steps);
 
   // Folding half onto half is quick, and a long float sum loses less that way than in order.

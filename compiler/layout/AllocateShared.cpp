@@ -2,9 +2,9 @@
 // ring, and the barriers. The rings get what is left, which decides their depth.
 #include "compiler/Passes.h"
 #include "compiler/analysis/Carried.h"
+#include "compiler/analysis/RingReaders.h"
 #include "compiler/layout/RingMemory.h"
 #include "compiler/layout/Scratch.h"
-#include "compiler/schedule/InFlight.h"
 #include "compiler/target/Settings.h"
 
 using namespace mlir;
@@ -69,7 +69,7 @@ private:
   bool meetsBarrierBetweenTrips(Operation *op) {
     if (Settings(op).cluster() > 1)
       return false;
-    // A product reads until its wait, which the lifetime leaves out.
+    // A later barrier may come while a product still reads the matrix.
     bool onlyBefore = isa<ToSharedOp>(op);
     return llvm::any_of(*op->getBlock(), [&](Operation &other) {
       std::optional<Staging> staging = stagingOf(&other);
@@ -85,7 +85,8 @@ private:
       llvm::append_range(users, op->getUsers());
     while (!users.empty()) {
       Operation *user = users.pop_back_val();
-      if (isa<TransposeSharedOp>(user))
+      auto product = dyn_cast<MmaStartOp>(user);
+      if (isa<TransposeSharedOp>(user) || (product && product.isAsynchronous()))
         llvm::append_range(users, user->getUsers());
       // Ops are numbered after all that they hold, so this covers a loop that the use is in.
       time.end = std::max(time.end, times[op->getBlock()->findAncestorOpInBlock(*user)] + 1);

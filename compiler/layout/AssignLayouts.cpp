@@ -8,7 +8,6 @@
 #include "compiler/analysis/Slice.h"
 #include "compiler/layout/LayoutRules.h"
 #include "compiler/layout/Scratch.h"
-#include "compiler/schedule/InFlight.h"
 #include "compiler/target/Settings.h"
 
 #include <deque>
@@ -22,6 +21,8 @@ namespace {
 /// Far beyond what fits: past this, spilling would make even compilation crawl.
 constexpr int64_t mostElementsPerThread = 512;
 constexpr int64_t longestShortFold = 8;
+/// Computing a free tile again recurses this deep.
+constexpr int64_t deepestFree = 500;
 
 bool isTile(Value value) { return isTileType(value.getType()); }
 
@@ -80,9 +81,11 @@ private:
     bool isCheap = isa<IotaOp, BelowOp, MapOp, BroadcastOp, ReshapeOp, PermuteOp>(op) &&
                    isTile(op->getResult(0));
     bool copiesByThread = isa<CopyInOp>(op) && !ringOf(cast<CopyInOp>(op)).getTma();
-    if (isCheap && llvm::all_of(op->getOperands(),
-                                [&](Value operand) { return !isTile(operand) || isFree(operand); }))
-      free.insert(op);
+    int64_t depth = 0;
+    for (Value operand : llvm::make_filter_range(op->getOperands(), isTile))
+      depth = std::max(depth, free.lookup_or(operand.getDefiningOp(), deepestFree) + 1);
+    if (isCheap && depth <= deepestFree)
+      free[op] = depth;
     else if (copiesByThread || llvm::any_of(op->getOperands(), isTile) ||
              llvm::any_of(op->getResults(), isTile))
       ops.push_back(op);
@@ -274,7 +277,8 @@ private:
   /// The ops that touch tiles, in program order, but for the free ones.
   SmallVector<Operation *> ops;
   SmallVector<Value> variables;
-  llvm::DenseSet<Operation *> free;
+  /// Each with the length of the longest chain of free ops before it.
+  llvm::DenseMap<Operation *, int64_t> free;
   llvm::DenseMap<Operation *, Layout> opLayouts;
   llvm::DenseMap<Value, Layout> valueLayouts;
   llvm::DenseMap<std::pair<Value, Type>, Value> versions;

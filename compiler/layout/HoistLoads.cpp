@@ -79,7 +79,7 @@ LogicalResult hoistLoads(KernelOp kernel) {
   });
   // A thread has a few registers for scalars, however large its tiles are.
   int64_t spare = std::max<int64_t>(registerBudget - held, 4);
-  if (!kernel.walk([](MmaStartOp) { return WalkResult::interrupt(); }).wasInterrupted())
+  if (!holds<MmaStartOp>(kernel))
     kernel.walk([&](Block *block) { hoist(*block, spare); });
   return success();
 }

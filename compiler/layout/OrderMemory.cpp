@@ -3,7 +3,9 @@
 #include "compiler/Passes.h"
 #include "compiler/analysis/AccessFacts.h"
 #include "compiler/analysis/Carried.h"
+#include "compiler/analysis/Slice.h"
 #include "compiler/layout/LayoutRules.h"
+#include "compiler/layout/Scratch.h"
 
 using namespace mlir;
 
@@ -38,7 +40,7 @@ bool commute(Operation *first, Operation *second) {
   auto right = dyn_cast<AtomicOp>(second);
   if (!left || !right)
     return isa<LoadOp>(first) && isa<LoadOp>(second);
-  return left.getKind() == right.getKind() && left.getKind() < AtomicKind::Swap &&
+  return left.getKind() == right.getKind() && commutes(left.getKind()) &&
          left.getSource() == right.getSource() && left->use_empty() && right->use_empty();
 }
 
@@ -91,9 +93,21 @@ void visit(Block &block, Pending &pending) {
   }
 }
 
+void markSteeringLoads(KernelOp kernel) {
+  Slice conditions;
+  kernel.walk([&](Operation *op) {
+    if (isControlFlow(op))
+      conditions.add(op);
+  });
+  for (Operation *op : conditions.operations())
+    if (auto load = dyn_cast<LoadOp>(op); load && isTileType(load.getType()) && needsOrder(load))
+      op->setAttr(steersAttribute, UnitAttr::get(op->getContext()));
+}
+
 } // namespace
 
 LogicalResult orderMemory(KernelOp kernel) {
+  markSteeringLoads(kernel);
   Pending pending;
   visit(*kernel.getBody(), pending);
   return success();

@@ -132,10 +132,11 @@ std::optional<Staging> stagingOf(Operation *op) {
       return std::nullopt;
     return stage(reshape.getType(), /*padRows=*/false);
   }
-  // Another block may change a scalar while it is read, and threads that then disagreed about a
+  // Another block may change a value while it is read, and threads that then disagreed about a
   // branch would wait for each other for ever.
   auto load = dyn_cast<LoadOp>(op);
-  bool mayChange = load && shapeOf(load.getType()).empty() && !isUnchanging(tensorOf(load));
+  bool mayChange = load && (shapeOf(load.getType()).empty() || op->hasAttr(steersAttribute)) &&
+                   !isUnchanging(tensorOf(load));
   if ((mayChange || isa<AtomicOp>(op)) && !op->use_empty() &&
       isReplicated(op, layoutOf(op->getResult(0))))
     return stage(op->getResult(0).getType(), /*padRows=*/false);

@@ -50,6 +50,8 @@ SharedType copyOutBuffer(mlir::Type tile);
 
 int64_t scratchBytes(mlir::Operation *op);
 
+/// On the load of a tile that a branch or a loop depends on.
+constexpr llvm::StringLiteral steersAttribute = "steers";
 /// Where in shared memory allocation has put the op's bytes.
 constexpr llvm::StringLiteral offsetAttribute = "offset";
 /// No thread can still be reading the op's scratch memory when it starts.

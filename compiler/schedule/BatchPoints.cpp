@@ -3,7 +3,7 @@
 // differs between them gets a leading axis, and the grid's indices become tiles along it.
 #include "compiler/Passes.h"
 #include "compiler/target/Settings.h"
-#include "compiler/transforms/Rewriting.h"
+#include "dialect/Builder.h"
 
 using namespace mlir;
 

@@ -105,11 +105,18 @@ private:
   Value chunkOf(Value value, TileBuilder &builder) {
     if (!isRow(value))
       return value;
-    if (!chunks.contains(value)) {
-      Value part = cloneForChunk(value.getDefiningOp(), builder)->getResult(0);
-      if (value.getDefiningOp<IotaOp>())
+    // Operands first, and without recursion, since a chain may be of any length.
+    auto isMissing = [&](Value row) { return isRow(row) && !chunks.contains(row); };
+    for (SmallVector<Value> path{value}; isMissing(value);) {
+      Operation *op = path.back().getDefiningOp();
+      if (auto next = llvm::find_if(op->getOperands(), isMissing); next != op->operand_end()) {
+        path.push_back(*next);
+        continue;
+      }
+      Value part = cloneForChunk(op, builder)->getResult(0);
+      if (isa<IotaOp>(op))
         part = builder.map(Fn::Add, {part, builder.convert(offset, dtypeOf(part))});
-      chunks.map(value, part);
+      chunks.map(path.pop_back_val(), part);
     }
     return chunks.lookup(value);
   }

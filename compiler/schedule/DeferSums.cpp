@@ -2,7 +2,7 @@
 // parts on every trip. Each thread keeps a total of its own, and they are joined once, afterwards.
 #include "compiler/Passes.h"
 #include "compiler/schedule/MmaPlan.h"
-#include "compiler/transforms/Rewriting.h"
+#include "dialect/Builder.h"
 
 using namespace mlir;
 

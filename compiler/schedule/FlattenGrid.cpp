@@ -2,8 +2,8 @@
 #include "compiler/Passes.h"
 #include "compiler/analysis/AccessFacts.h"
 #include "compiler/analysis/Carried.h"
+#include "compiler/analysis/RingReaders.h"
 #include "compiler/analysis/Slice.h"
-#include "compiler/schedule/InFlight.h"
 #include "compiler/schedule/Multicast.h"
 #include "compiler/target/Settings.h"
 #include "dialect/Builder.h"
@@ -172,13 +172,8 @@ LogicalResult flattenGrid(KernelOp kernel) {
                       : settings.decide("group", 1, {});
   if (settings.warps() == 1 && settings.cluster() == 1 && !order.hasRings && !persistent && rank &&
       kernel.getNarrow()) {
-    bool usesShared = grid.walk([](Operation *op) {
-                            return isa<ToSharedOp, ExtractOp, ConcatOp, PermuteOp>(op)
-                                       ? WalkResult::interrupt()
-                                       : WalkResult::advance();
-                          })
-                          .wasInterrupted();
-    settings.setNumber("teams", usesShared ? 1 : teamsOfOneWarp);
+    settings.setNumber(
+        "teams", holds<ToSharedOp, ExtractOp, ConcatOp, PermuteOp>(grid) ? 1 : teamsOfOneWarp);
   }
 
   TileBuilder builder(grid);

@@ -66,16 +66,6 @@ bool suitsWgmma(MmaOp op) {
          shapeOf(op.getType())[0] > groupRows / 2;
 }
 
-int64_t consumerRegisters(int64_t warps, int64_t producerWarps, int64_t producerRegisters) {
-  // Each of the four schedulers has its own quarter of the registers, given out in eights.
-  int64_t groups = divideCeil(warps, warpsPerGroup);
-  int64_t allGroups = divideCeil(warps + producerWarps, warpsPerGroup);
-  int64_t atLaunch = llvm::alignDown(registersPerBlock / (warpsPerGroup * warpSize * allGroups), 8);
-  if (producerRegisters > 0 && producerRegisters < atLaunch)
-    atLaunch = llvm::alignDown((atLaunch * allGroups - producerRegisters) / groups, 8);
-  return std::min<int64_t>(atLaunch, 248);
-}
-
 MmaPlan MmaPlan::choose(MmaOp op, int64_t warps, bool chained) {
   DType operand = dtypeOf(op.getA());
   ArrayRef<int64_t> shape = shapeOf(op.getType());

@@ -44,12 +44,4 @@ bool needsPromotion(MmaOp op);
 /// Whether `wgmma` can do the product, given warps in groups of four.
 bool suitsWgmma(MmaOp op);
 
-/// What a producer thread keeps when it drives the copy engine, and when it copies by itself.
-constexpr int64_t drivingRegisters = 24;
-constexpr int64_t copyingRegisters = 72;
-
-/// The registers of each consumer thread, where the block also has `producerWarps` that give up
-/// all but `producerRegisters` each. Without reallocation, pass 0 for the latter.
-int64_t consumerRegisters(int64_t warps, int64_t producerWarps, int64_t producerRegisters);
-
 } // namespace tile

@@ -2,7 +2,7 @@
 #include "compiler/analysis/AccessFacts.h"
 #include "compiler/analysis/Carried.h"
 #include "compiler/analysis/Slice.h"
-#include "compiler/schedule/InFlight.h"
+#include "dialect/Builder.h"
 
 using namespace mlir;
 
@@ -57,7 +57,7 @@ Value applyPairing(const Pairing &pairing, GridOp grid, Value pair, Value extent
   for (CopyInOp copy : pairing.copies) {
     copy.setMulticast(true);
     ringOf(copy).setMulticast(true);
-    emitRemark(copy.getLoc(), "multicast to two blocks");
+    remark(copy) << "multicast to two blocks";
   }
   Value index = builder.map(Fn::Add, {builder.map(Fn::Mul, {pair, builder.index(2)}),
                                       ClusterRankOp::create(builder, builder.getI64Type())});

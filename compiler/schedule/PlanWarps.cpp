@@ -1,7 +1,6 @@
 // Chooses how many threads share a grid point, from the sizes of its tiles.
 #include "compiler/Passes.h"
 #include "compiler/schedule/MmaPlan.h"
-#include "compiler/transforms/Rewriting.h"
 
 using namespace mlir;
 using llvm::divideCeil;

@@ -309,8 +309,10 @@ private:
       TileBuilder builder(load);
       builder.setInsertionPointAfterValue(shared);
       load.getResult().replaceUsesWithIf(
-          FromSharedOp::create(builder, load.getType(), shared),
-          [&](OpOperand &use) { return !producer.contains(use.getOwner()); });
+          FromSharedOp::create(builder, load.getType(), shared), [&](OpOperand &use) {
+            Value variable = targetOf(use);
+            return variable ? !producer.contains(variable) : !producer.contains(use.getOwner());
+          });
     }
   }
 

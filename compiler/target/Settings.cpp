@@ -87,11 +87,4 @@ void Settings::setNumber(StringRef name, int64_t value) {
   kernel->setAttr(name, Builder(kernel).getI64IntegerAttr(value));
 }
 
-bool isInProducer(Operation *op) {
-  auto roles = op->getParentOfType<RolesOp>();
-  return roles && roles.getProducer().isAncestor(op->getParentRegion());
-}
-
-InFlightDiagnostic remark(Operation *op) { return emitRemark(op->getLoc()); }
-
 } // namespace tile

@@ -51,9 +51,4 @@ private:
   mutable KernelOp kernel;
 };
 
-bool isInProducer(mlir::Operation *op);
-
-/// Tells the user, through `tilec explain`, what became of a line.
-mlir::InFlightDiagnostic remark(mlir::Operation *op);
-
 } // namespace tile

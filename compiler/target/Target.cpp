@@ -1,4 +1,9 @@
 #include "compiler/target/Target.h"
+#include "dialect/Layout.h"
+
+#include "llvm/Support/MathExtras.h"
+
+#include <algorithm>
 
 namespace tile {
 
@@ -23,6 +28,16 @@ const Target *findTarget(std::string_view name) {
     if (target.name == name)
       return &target;
   return nullptr;
+}
+
+int64_t consumerRegisters(int64_t warps, int64_t producerWarps, int64_t producerRegisters) {
+  // Each of the four schedulers has its own quarter of the registers, given out in eights.
+  int64_t groups = llvm::divideCeil(warps, warpsPerGroup);
+  int64_t allGroups = llvm::divideCeil(warps + producerWarps, warpsPerGroup);
+  int64_t atLaunch = llvm::alignDown(registersPerBlock / (warpsPerGroup * warpSize * allGroups), 8);
+  if (producerRegisters > 0 && producerRegisters < atLaunch)
+    atLaunch = llvm::alignDown((atLaunch * allGroups - producerRegisters) / groups, 8);
+  return std::min<int64_t>(atLaunch, 248);
 }
 
 } // namespace tile

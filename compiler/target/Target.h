@@ -27,4 +27,12 @@ struct Target {
 /// Null for an unknown name.
 const Target *findTarget(std::string_view name);
 
+/// What a producer thread keeps when it drives the copy engine, and when it copies by itself.
+constexpr int64_t drivingRegisters = 24;
+constexpr int64_t copyingRegisters = 72;
+
+/// The registers of each consumer thread, where the block also has `producerWarps` that give up
+/// all but `producerRegisters` each. Without reallocation, pass 0 for the latter.
+int64_t consumerRegisters(int64_t warps, int64_t producerWarps, int64_t producerRegisters);
+
 } // namespace tile

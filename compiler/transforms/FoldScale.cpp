@@ -3,7 +3,6 @@
 // the multiply that turns `exp` into the hardware's `exp2`.
 #include "compiler/Passes.h"
 #include "compiler/analysis/ScalarFacts.h"
-#include "compiler/target/Settings.h"
 #include "compiler/transforms/Rewriting.h"
 
 #include <numbers>
@@ -22,9 +21,14 @@ bool isMinusInfinity(Value value) {
   return constantOf(value) == Scalar::fromDouble(DType::F32, -HUGE_VAL);
 }
 
+/// A huge finite mask will not do: the rounding error of its scaling would be left in the exponent.
 bool isMaskedProduct(Value value) {
-  while (MapOp select = definingMap(value, Fn::Select))
-    value = select.getInputs()[isMinusInfinity(select.getInputs()[1]) ? 2 : 1];
+  while (MapOp select = definingMap(value, Fn::Select)) {
+    int kept = isMinusInfinity(select.getInputs()[1]) ? 2 : 1;
+    if (!isMinusInfinity(select.getInputs()[3 - kept]))
+      return false;
+    value = select.getInputs()[kept];
+  }
   return value.getDefiningOp<MmaOp>();
 }
 
@@ -97,7 +101,7 @@ LogicalResult scaleIntoExp(MapOp op, PatternRewriter &rewriter) {
 } // namespace
 
 LogicalResult foldScale(KernelOp kernel) {
-  if (!kernel.walk([](MmaOp) { return WalkResult::interrupt(); }).wasInterrupted())
+  if (!holds<MmaOp>(kernel))
     return success();
   RewritePatternSet patterns(kernel.getContext());
   patterns.add(scaleAfterMask).add(scaleAfterMax).add(scaleIntoExp);

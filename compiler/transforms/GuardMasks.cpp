@@ -2,7 +2,6 @@
 // others, and a branch that all threads take together skips the mask there.
 #include "compiler/Passes.h"
 #include "compiler/analysis/Carried.h"
-#include "compiler/target/Settings.h"
 #include "dialect/Builder.h"
 
 using namespace mlir;

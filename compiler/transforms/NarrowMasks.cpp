@@ -2,7 +2,7 @@
 // Comparing two of them needs no i64 tile: the scalars meet once, in the bound of a `tile.below`.
 #include "compiler/Passes.h"
 #include "compiler/analysis/ScalarFacts.h"
-#include "compiler/transforms/Rewriting.h"
+#include "dialect/Builder.h"
 
 using namespace mlir;
 

@@ -11,12 +11,6 @@ namespace tile {
 /// removes unused ones.
 void rewriteAndSimplify(KernelOp kernel, mlir::RewritePatternSet &&patterns);
 
-/// Whether a reshape only adds or drops axes of extent 1.
-bool keepsAxes(ReshapeOp reshape);
-
-/// Whether a reduction has one result, and its body is `fn` of its arguments and nothing else.
-bool reducesWith(ReduceOp reduce, Fn fn);
-
 /// What takes the place of `bound` in `below` if the coordinates along `axis` count from `start`.
 mlir::Value shiftedBound(BelowOp below, mlir::Value bound, int64_t axis, mlir::Value start,
                          TileBuilder &builder);

@@ -123,19 +123,6 @@ LogicalResult inlineDecidedBranch(scf::IfOp op, PatternRewriter &rewriter) {
 
 } // namespace
 
-bool keepsAxes(ReshapeOp reshape) {
-  auto longAxes = [](Type type) {
-    return llvm::make_filter_range(shapeOf(type), [](int64_t extent) { return extent > 1; });
-  };
-  return llvm::equal(longAxes(reshape.getSource().getType()), longAxes(reshape.getType()));
-}
-
-bool reducesWith(ReduceOp reduce, Fn fn) {
-  MapOp combine = definingMap(reduce.getBody()->getTerminator()->getOperand(0), fn);
-  return reduce.getNumResults() == 1 && combine &&
-         llvm::equal(combine.getInputs(), reduce.getBody()->getArguments());
-}
-
 Value shiftedBound(BelowOp below, Value bound, int64_t axis, Value start, TileBuilder &builder) {
   Value weight = builder.index(below.getWeights()[axis]);
   // The clamp changes no element, and keeps the subtraction from overflowing.

@@ -116,3 +116,15 @@ def test_least_finite_float_as_the_first_maximum(device):
     q, k = normal((1, 1, 128, 64), "f16", 1), normal((1, 1, 28, 64), "f16", 2)
     o = device.run(source, q=q, k=k, v=k, causal=True)
     assert_near(o, reference(q, k, k, causal=True), 1e-3)
+
+
+@pytest.mark.parametrize("mask", [-1e12, -3.4e38])
+def test_a_finite_mask_before_the_scale_gives_equal_weights(device, mask):
+    source = """
+    kernel weights(q: f16[64, 64], out y: f32[64, 64], mask: f32) {
+      let s = where(iota(64) < iota(64)[:, new], mma(q[:, :], q[:, :]), mask) * 0.125
+      let p = exp(s - max(s, axis=1, keep=true))
+      y[:, :] = p / sum(p, axis=1, keep=true)
+    }"""
+    y = device.run(source, q=normal((64, 64), "f16"), mask=mask)
+    assert_near(y[:2], np.stack([np.full(64, 1 / 64), np.arange(64) == 0]), 1e-6)

@@ -243,3 +243,10 @@ def test_extern_function(device, tmp_path):
     else:
         with pytest.raises(tilec.Error, match=r"2:51: error: .*'scale'.* cannot run on the CPU"):
             device.run(path, x=x)
+
+
+@pytest.mark.parametrize("size", [0, -4])
+def test_a_grid_of_tiles_without_elements_is_refused(device, size):
+    source = "kernel k(out y: f32[N], const B: i64) grid s in tiles(N, B) { y[s] = 1 }"
+    with pytest.raises(tilec.SourceError, match="must be positive"):
+        device.run(source, y=np.zeros(5, np.float32), B=size)

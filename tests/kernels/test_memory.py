@@ -276,3 +276,26 @@ def test_more_than_two_to_the_31_elements(device):
     tail = fill_and_read_tail(device, size, 0 if device.name == "cuda" else start, size - start)
     assert tail[2**31 - start] == 187
     assert_same(tail, np.arange(start, size) % 251)
+
+
+def test_a_range_between_two_reads_of_one_start(device):
+    source = """
+    kernel windows(x: i32[N], starts: i32[B], out y: i32[B, 4]) grid b in 0..B {
+      y[b, :] = x[starts[b]..starts[b] + 4]
+    }"""
+    y = device.run(source, x=np.arange(10, dtype=np.int32), starts=np.int32([5, 0, 8]))
+    assert y.tolist() == [[5, 6, 7, 8], [0, 1, 2, 3], [8, 9, 0, 0]]
+
+
+@pytest.mark.parametrize("warps", WARPS)
+def test_a_branch_on_a_tile_that_the_kernel_writes(device, warps):
+    source = """
+    kernel sums(x: i32[R, 4096], inout flags: i32[R, 24], out y: i64[R]) grid r in 0..R {
+      flags[r, :] -= 1
+      y[r] = if any(flags[r, :] > 0) { sum(x[r, :]) } else { -1 }
+    }"""
+    x, flags = small("i32", (3, 4096)), np.ones((3, 24), np.int32)
+    flags[1, 23] = 2
+    assert_same(
+        device.run(source, x=x, flags=flags, pins={"warps": warps})[1], [-1, x[1].sum(), -1]
+    )

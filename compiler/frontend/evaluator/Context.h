@@ -132,6 +132,14 @@ public:
   std::map<const ast::Declaration *, std::optional<Value>> constants;
   std::vector<Report> reports;
 
+  /// The scalars that the two ends of a range have read, by tensor and position. Equal reads are
+  /// one term there, so that `start[i]..start[i] + 4` has a constant length.
+  struct RangeReads {
+    const Frame *frame;
+    std::map<std::pair<std::string_view, Extents>, const Term *> terms;
+  };
+  std::optional<RangeReads> rangeReads;
+
   // Without bindings only:
   Observer observer;
   std::map<ConditionKey, bool> assumptions;

@@ -75,6 +75,9 @@ Value lookUp(Context &context, std::string_view name) {
 
 /// A chain such as `a + b + c` leans left, and may be longer than the stack is deep.
 Value evaluateChain(Context &context, const ast::Expression &last) {
+  std::optional<llvm::SaveAndRestore<std::optional<Context::RangeReads>>> inRange;
+  if (last.text == "..")
+    inRange.emplace(context.rangeReads, Context::RangeReads{context.frame});
   llvm::SmallVector<const ast::Expression *> links = {&last};
   while (links.back()->operands[0]->kind == Syntax::Binary)
     links.push_back(links.back()->operands[0]);

@@ -150,6 +150,15 @@ Selection select(Context &context, const Value &place, const Value &mask) {
   return selection;
 }
 
+void shareWithinRange(Context &context, const Value &place, Value &scalar) {
+  if (!context.rangeReads || context.rangeReads->frame != context.frame)
+    return;
+  std::pair<std::string_view, Extents> key{place.items[0].name, {}};
+  for (const Value &index : llvm::drop_begin(place.items))
+    key.second.push_back(index.term);
+  scalar.term = context.rangeReads->terms.try_emplace(key, scalar.term).first->second;
+}
+
 const Value &writtenTensor(Context &context, const Value &place) {
   const Value &target = place.items[0];
   if (target.is(Kind::Tile))
@@ -157,6 +166,8 @@ const Value &writtenTensor(Context &context, const Value &place) {
   if (!target.is(Kind::Tensor))
     failKind(context, target, "what is written", "a tensor");
   context.requireBlock("a write to a tensor");
+  if (context.rangeReads)
+    context.rangeReads->terms.clear();
   if (target.access == Access::In)
     context.fail(quoted(target.name) + " is read-only; declare it 'out' or 'inout' to write it");
   return target;
@@ -231,9 +242,13 @@ Value read(Context &context, const Value &place, const Value &mask, const Value 
   Value padding;
   if (pad.given())
     padding = fitTo(context, widenTo(context, pad, source.type, "'pad'"), selection.shape, "'pad'");
-  return context.make(source.type, selection.shape, [&](Emitter &emitter, const RefType &type) {
-    return emitter.read(type, selection.operands, context.refOf(padding));
-  });
+  Value value =
+      context.make(source.type, selection.shape, [&](Emitter &emitter, const RefType &type) {
+        return emitter.read(type, selection.operands, context.refOf(padding));
+      });
+  if (plain && value.isScalar() && source.is(Kind::Tensor) && source.access == Access::In)
+    shareWithinRange(context, place, value);
+  return value;
 }
 
 void write(Context &context, const Value &place, const Value &value, const Value &mask) {

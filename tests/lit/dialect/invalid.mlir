@@ -214,5 +214,15 @@ tile.kernel "k" flat {
 }
 
 // -----
+tile.kernel "k" flat {
+  %ring = tile.ring []
+  tile.roles producer {
+    // expected-error @+1 {{is in the producer, which releases no slot}}
+    %a = tile.ring_take %ring : !tile.shared<8 x 64, f16, inner 1, swizzle 128>
+  } consumer {
+  }
+}
+
+// -----
 // expected-error @+1 {{malformed layout}}
 %x = "make"() : () -> tensor<4xf32, #tile.layout<"q4">>

@@ -220,6 +220,8 @@ TEST(Errors, Indexing) {
       {"let a = x[x[:] > 0]", "an index must be an integer, but is bool[N]"},
       {"let a = x[f32]", "must be an integer, a span, a range, ':' or 'new'"},
       {"let a = x[0..n]", "must have a constant length"},
+      {"let a = x[i64(x[0])..i64(x[1]) + 4]", "must have a constant length"},
+      {"let a = random(1, x[:])", "the seed and the counter must be integers"},
       {"let a = x[n..n]", "the length of a range must be positive"},
       {"let a = x[0..0.5]", "the end of a range must be an integer"},
       {"let a = iota(4)[4]", "the index 4 is out of range for axis 0 of i64[4]"},
