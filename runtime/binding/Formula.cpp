@@ -65,10 +65,6 @@ SlotSet Formula::inputs() const {
   return slots;
 }
 
-std::optional<int> Formula::slot() const {
-  return expr->kind == Expr::Kind::Name ? std::optional(index) : std::nullopt;
-}
-
 std::string Formula::str() const {
   if (expr->kind == Expr::Kind::Literal)
     return expr->literal.str();

@@ -48,7 +48,9 @@ public:
   /// The slots that it may read.
   SlotSet inputs() const;
   /// Its slot, if it is a lone name.
-  std::optional<int> slot() const;
+  std::optional<int> slot() const {
+    return expr->kind == Expr::Kind::Name ? std::optional(index) : std::nullopt;
+  }
   /// Much as it was written.
   std::string str() const;
 

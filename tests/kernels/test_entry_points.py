@@ -248,5 +248,5 @@ def test_extern_function(device, tmp_path):
 @pytest.mark.parametrize("size", [0, -4])
 def test_a_grid_of_tiles_without_elements_is_refused(device, size):
     source = "kernel k(out y: f32[N], const B: i64) grid s in tiles(N, B) { y[s] = 1 }"
-    with pytest.raises(tilec.SourceError, match="must be positive"):
+    with pytest.raises(tilec.ArgumentError, match="requires B > 0"):
         device.run(source, y=np.zeros(5, np.float32), B=size)

@@ -358,9 +358,20 @@ private:
     Value sequence = evaluate(context, *axis.values[0]);
     auto position = context.at(axis.values[0]->position);
     extents.push_back(lengthOf(context, asSequence(context, sequence, "an axis of the grid")));
-    sequences.push_back(std::move(sequence));
-    if (!bindings)
+    if (!bindings) {
       entry.grid.push_back(context.lower(extents.back().term));
+      requirePositive(strideOf(context, sequence));
+    }
+    sequences.push_back(std::move(sequence));
+  }
+
+  /// Tiles without elements would make the grid look empty, and nothing be compiled to refuse them.
+  void requirePositive(const Value &size) {
+    if (!size.undecided())
+      return;
+    Value positive = applyFunction(context, Fn::Lt, {context.integer(0), size});
+    entry.requirements.push_back({context.lower(positive.term), size.term->str() + " > 0",
+                                  context.program.resolve(context.position)});
   }
 
   void enterGrid() {

@@ -267,9 +267,7 @@ Value strideOf(Context &context, const Value &sequence) {
 
 Value lengthOf(Context &context, const Value &sequence) {
   Value extent = applyFunction(context, Fn::Sub, {sequence.items[1], sequence.items[0]});
-  // A size below 1 is refused once it is bound, and must not make a grid look empty before that.
-  Value size = applyFunction(context, Fn::Max, {strideOf(context, sequence), context.integer(1)});
-  return applyFunction(context, Fn::CeilDiv, {extent, size});
+  return applyFunction(context, Fn::CeilDiv, {extent, strideOf(context, sequence)});
 }
 
 void executeLoop(Context &context, const ast::Statement &loop) {

@@ -136,7 +136,7 @@ TEST(Signature, Header) {
   EXPECT_EQ(entry.tunables.at(0).values[1].asInt(), 128);
   EXPECT_EQ(entry.tunables.at(1).values[0], Scalar::fromBool(true));
   EXPECT_EQ(str(entry.grid.at(0)), "select(select(lt(N, B), false, true), cdiv(N, B), 1)");
-  EXPECT_EQ(str(entry.grid.at(1)), "cdiv(sub(N, 8), max(B, 1))");
+  EXPECT_EQ(str(entry.grid.at(1)), "cdiv(sub(N, 8), B)");
 }
 
 TEST(Signature, HostBody) {
