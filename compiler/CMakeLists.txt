@@ -34,17 +34,21 @@ tile_mlir_library(
   codegen/WgmmaLowering.cpp
   layout/AllocateShared.cpp
   layout/AssignLayouts.cpp
+  layout/CopyOutBuffer.cpp
+  layout/FoldPlan.cpp
   layout/HoistLoads.cpp
   layout/LayoutRules.cpp
   layout/OrderMemory.cpp
   layout/Scratch.cpp
   layout/StageStores.cpp
+  layout/Staging.cpp
   layout/TakeTurns.cpp
   layout/WidenLoads.cpp
   schedule/AlignRows.cpp
   schedule/BatchPoints.cpp
   schedule/ChunkRows.cpp
   schedule/DeferSums.cpp
+  schedule/EngineAccess.cpp
   schedule/FlattenGrid.cpp
   schedule/InFlight.cpp
   schedule/LoadEarly.cpp

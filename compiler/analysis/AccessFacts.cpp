@@ -1,5 +1,5 @@
 #include "compiler/analysis/AccessFacts.h"
-#include "compiler/target/Settings.h"
+#include "compiler/target/Target.h"
 #include "dialect/Builder.h"
 
 using namespace mlir;
@@ -61,27 +61,6 @@ bool mayCut(AccessOp access, int64_t sourceAxis, ScalarFacts &facts) {
   Value extent = tensorOf(access).getExtents()[sourceAxis];
   return index.isSpan() && index.limit != extent &&
          facts.range(index.limit).low < facts.range(extent).high;
-}
-
-StringRef whyNotTma(AccessOp access, ScalarFacts &facts) {
-  TensorOp tensor = tensorOf(access);
-  if (!Settings(access).target().tma)
-    return "the target has none";
-  if (!tensor.getMappable())
-    return "the tensor is empty, or its address or strides are not multiples of 16 bytes";
-  if (!access->getParentOfType<KernelOp>().getNarrow())
-    return "an extent needs more than 31 bits";
-  if (tensor.getType().getRank() > 5)
-    return "the tensor has more than 5 axes";
-  if (access.getMask())
-    return "the access has a mask";
-  if (!hasOnlySpans(access) || shapeOf(access.getTileType()).size() != 2)
-    return "the access is not two spans";
-  if (contiguousAxis(access) < 0)
-    return "neither span runs along the contiguous axis";
-  if (alignedElements(access, facts) * byteWidth(dtypeOf(tensor.getType())) < vectorBytes)
-    return "the contiguous span is not known to start at a multiple of 16 bytes";
-  return {};
 }
 
 } // namespace tile

@@ -32,7 +32,4 @@ int64_t alignedElements(AccessOp access, ScalarFacts &facts);
 /// Whether the span's limit may fall inside the tensor, where the copy engine knows no edge.
 bool mayCut(AccessOp access, int64_t sourceAxis, ScalarFacts &facts);
 
-/// Why the copy engine cannot do this access; empty if it can.
-llvm::StringRef whyNotTma(AccessOp access, ScalarFacts &facts);
-
 } // namespace tile

@@ -1,7 +1,7 @@
 // How the blocks of a cluster meet. A barrier that orders their memory waits for all their accesses
 // under way, so a fold posts its few values to the other blocks, which count them on an mbarrier.
 #include "compiler/codegen/Lowering.h"
-#include "compiler/layout/Scratch.h"
+#include "compiler/layout/FoldPlan.h"
 
 using namespace mlir;
 

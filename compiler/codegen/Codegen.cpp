@@ -131,8 +131,8 @@ void identifyThread(Emitter &e) {
                                           nullptr, "shared_memory", nullptr,
                                           llvm::GlobalValue::NotThreadLocal, sharedAddressSpace);
   shared->setAlignment(llvm::Align(swizzleAlignment));
-  e.sharedBase = e.add(e.CreatePtrToInt(shared, e.getInt32Ty()),
-                       e.times(e.team, e.settings.number("team_bytes", 0)));
+  e.sharedBase =
+      e.add(e.CreatePtrToInt(shared, e.getInt32Ty()), e.times(e.team, e.settings.teamBytes()));
 }
 
 void begin(Emitter &e, KernelOp kernel, llvm::Function *function) {
@@ -159,10 +159,10 @@ Artifact emitKernel(KernelOp kernel, llvm::Module &module) {
                     .architecture = std::string(e.target.name),
                     .arguments = parameters.arguments,
                     .threads = static_cast<int>(settings.threads()),
-                    .sharedBytes = static_cast<int>(settings.number("shared_bytes", 0)),
+                    .sharedBytes = static_cast<int>(settings.sharedBytes()),
                     .cluster = static_cast<int>(settings.blocksPerCluster()),
                     .pointsPerBlock = static_cast<int>(settings.teams() * settings.paired() *
-                                                       settings.number("batched_points", 1)),
+                                                       settings.batchedPoints()),
                     .persistent = settings.knob("persistent") == 1,
                     .dependentLaunch = e.target.dependentLaunch,
                     .knobs = settings.knobs()};

@@ -43,10 +43,14 @@ void lowerBlock(Emitter &e, Block &block) {
   for (Operation &op : block) {
     e.locate(op.getLoc());
 #define TILE_DISPATCH(Op)                                                                          \
-  if (auto typed = dyn_cast<Op>(op))                                                               \
-    lower(e, typed);
+  if (auto typed = dyn_cast<Op>(op)) {                                                             \
+    lower(e, typed);                                                                               \
+    continue;                                                                                      \
+  }
     TILE_LOWERED_OPS(TILE_DISPATCH)
 #undef TILE_DISPATCH
+    if (!isa<ArgumentOp, TensorOp, AssumeOp, RingOp>(op) && !op.hasTrait<OpTrait::IsTerminator>())
+      op.emitOpError("has no lowering");
   }
 }
 

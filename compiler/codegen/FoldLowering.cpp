@@ -5,7 +5,7 @@
 // A scan also keeps, at each step, the fold of the values before each one. Joining these from the
 // last step back to the first gives the fold of everything before each element.
 #include "compiler/codegen/Lowering.h"
-#include "compiler/layout/Scratch.h"
+#include "compiler/layout/FoldPlan.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 

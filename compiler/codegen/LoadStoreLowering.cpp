@@ -4,7 +4,7 @@
 #include "compiler/codegen/Addressing.h"
 #include "compiler/codegen/Lowering.h"
 #include "compiler/codegen/SharedMatrix.h"
-#include "compiler/layout/Scratch.h"
+#include "compiler/layout/Staging.h"
 
 using namespace mlir;
 using llvm::formatv;

@@ -3,6 +3,7 @@
 #include "compiler/codegen/Addressing.h"
 #include "compiler/codegen/Lowering.h"
 #include "compiler/layout/Scratch.h"
+#include "compiler/layout/Staging.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 

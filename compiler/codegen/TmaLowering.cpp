@@ -4,7 +4,7 @@
 #include "compiler/codegen/Lowering.h"
 #include "compiler/codegen/SharedMatrix.h"
 #include "compiler/codegen/TensorMaps.h"
-#include "compiler/layout/Scratch.h"
+#include "compiler/layout/CopyOutBuffer.h"
 
 using namespace mlir;
 using llvm::formatv;

@@ -3,8 +3,10 @@
 #include "compiler/Passes.h"
 #include "compiler/analysis/Carried.h"
 #include "compiler/analysis/RingReaders.h"
+#include "compiler/layout/CopyOutBuffer.h"
 #include "compiler/layout/RingMemory.h"
 #include "compiler/layout/Scratch.h"
+#include "compiler/layout/Staging.h"
 #include "compiler/target/Settings.h"
 
 using namespace mlir;
@@ -218,7 +220,7 @@ LogicalResult allocateShared(KernelOp kernel) {
   Settings settings(kernel);
   int64_t bytes = ScratchAllocator().run(kernel);
   if (settings.teams() > 1)
-    settings.setNumber("team_bytes", bytes);
+    settings.setTeamBytes(bytes);
 
   int64_t limit = settings.target().sharedBytes;
   Planner planner(kernel, bytes * settings.teams());
@@ -238,7 +240,7 @@ LogicalResult allocateShared(KernelOp kernel) {
   bytes = planner.layOut(stages, /*doubleOuter=*/true);
   if (bytes > room)
     bytes = planner.layOut(stages, /*doubleOuter=*/false);
-  settings.setNumber("shared_bytes", bytes);
+  settings.setSharedBytes(bytes);
   if (bytes <= limit)
     return success();
 

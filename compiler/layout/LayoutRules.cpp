@@ -26,7 +26,10 @@ AccessOp tensorAccess(Operation *op) {
 
 bool isCostly(Operation *op) {
   auto map = dyn_cast<MapOp>(op);
-  return isa<ScanOp>(op) || (map && map.getFn() >= Fn::Exp && map.getFn() <= Fn::Erf);
+  return isa<ScanOp>(op) ||
+         (map && llvm::is_contained({Fn::Exp, Fn::Exp2, Fn::Log, Fn::Log2, Fn::Log1p, Fn::Sqrt,
+                                     Fn::Rsqrt, Fn::Pow, Fn::Sin, Fn::Cos, Fn::Tanh, Fn::Erf},
+                                    map.getFn()));
 }
 
 } // namespace

@@ -5,7 +5,7 @@
 #include "compiler/analysis/Carried.h"
 #include "compiler/analysis/Slice.h"
 #include "compiler/layout/LayoutRules.h"
-#include "compiler/layout/Scratch.h"
+#include "compiler/layout/Staging.h"
 
 using namespace mlir;
 

@@ -3,8 +3,9 @@
 #include "compiler/Passes.h"
 #include "compiler/analysis/AccessFacts.h"
 #include "compiler/analysis/Carried.h"
+#include "compiler/layout/CopyOutBuffer.h"
 #include "compiler/layout/LayoutRules.h"
-#include "compiler/layout/Scratch.h"
+#include "compiler/schedule/EngineAccess.h"
 #include "compiler/target/Settings.h"
 
 using namespace mlir;

@@ -187,7 +187,7 @@ LogicalResult batchPoints(KernelOp kernel) {
   if (size == 1)
     return success();
   remark(grid) << size << " points are computed as one";
-  settings.setNumber("batched_points", size);
+  settings.setBatchedPoints(size);
   Batcher(grid, size).run();
   return simplify(kernel);
 }

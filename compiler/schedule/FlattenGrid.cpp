@@ -172,8 +172,7 @@ LogicalResult flattenGrid(KernelOp kernel) {
                       : settings.decide("group", 1, {});
   if (settings.warps() == 1 && settings.cluster() == 1 && !order.hasRings && !persistent && rank &&
       kernel.getNarrow()) {
-    settings.setNumber(
-        "teams", holds<ToSharedOp, ExtractOp, ConcatOp, PermuteOp>(grid) ? 1 : teamsOfOneWarp);
+    settings.setTeams(holds<ToSharedOp, ExtractOp, ConcatOp, PermuteOp>(grid) ? 1 : teamsOfOneWarp);
   }
 
   TileBuilder builder(grid);

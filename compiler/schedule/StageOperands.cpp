@@ -5,6 +5,7 @@
 #include "compiler/analysis/AccessFacts.h"
 #include "compiler/analysis/Carried.h"
 #include "compiler/analysis/Slice.h"
+#include "compiler/schedule/EngineAccess.h"
 #include "compiler/schedule/MmaPlan.h"
 #include "dialect/Builder.h"
 

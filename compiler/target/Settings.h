@@ -42,12 +42,22 @@ public:
   int64_t warpsAt(mlir::Operation *op) const;
   /// How many grid points share a thread block, a warp each.
   int64_t teams() const { return number("teams", 1); }
+  void setTeams(int64_t count) { setNumber("teams", count); }
+  /// How many grid points are computed as one.
+  int64_t batchedPoints() const { return number("batched_points", 1); }
+  void setBatchedPoints(int64_t count) { setNumber("batched_points", count); }
   int64_t threads() const { return (warps() * teams() + producerWarps()) * warpSize; }
 
+  /// The shared memory of a block, and of each of its teams if it has several.
+  int64_t sharedBytes() const { return number("shared_bytes", 0); }
+  void setSharedBytes(int64_t bytes) { setNumber("shared_bytes", bytes); }
+  int64_t teamBytes() const { return number("team_bytes", 0); }
+  void setTeamBytes(int64_t bytes) { setNumber("team_bytes", bytes); }
+
+private:
   int64_t number(llvm::StringRef name, int64_t otherwise) const;
   void setNumber(llvm::StringRef name, int64_t value);
 
-private:
   mutable KernelOp kernel;
 };
 
