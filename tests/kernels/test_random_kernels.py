@@ -8,7 +8,8 @@ import os
 import numpy as np
 import pytest
 from devices import open_device
-from random_kernels import random_case
+from random_expressions import Expressions
+from random_products import ProductLoops
 from values import assert_same
 
 import tilec
@@ -31,18 +32,25 @@ def outputs(device, case, **options):
     return results if isinstance(results, tuple) else (results,)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_random_kernel(device, prefix, seed):
-    case = random_case(seed)
-    print(describe(seed, case))
-    expected = outputs(open_device("cpu", prefix, "cpu"), case)
+def outputs_if_they_fit(device, case, pins):
     try:
         # On the CPU this shows that the generator's blocks never conflict.
-        actual = outputs(device, case, pins=case.pins, check=not device.is_gpu)
+        return outputs(device, case, pins=pins, check=not device.is_gpu)
     except tilec.DoesNotFitError as error:
+        if pins:
+            return outputs_if_they_fit(device, case, {})
         # Among the default seeds, all fit.
-        if not case.pins and "TILE_RANDOM_SEEDS" in os.environ:
-            pytest.skip(str(error).splitlines()[0])
-        actual = outputs(device, case)
+        if "TILE_RANDOM_SEEDS" not in os.environ:
+            raise
+        pytest.skip(str(error).splitlines()[0])
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("generator", [Expressions, ProductLoops])
+def test_random_kernel(device, prefix, generator, seed):
+    case = generator(seed).generate()
+    print(describe(seed, case))
+    expected = outputs(open_device("cpu", prefix, "cpu"), case)
+    actual = outputs_if_they_fit(device, case, case.pins)
     for number, (result, wanted) in enumerate(zip(actual, expected, strict=True)):
         assert_same(result, wanted, f"output {number}")

@@ -6,11 +6,10 @@ bound on its magnitude, and an operation is clamped before its result could be r
 """
 
 import math
-import random
-from dataclasses import dataclass, field
 
 import numpy as np
 from devices import DTYPES
+from kernel_writer import KernelWriter, Tile
 from values import FLOATS, FP8, INTEGERS, STORED, UNSIGNED, WARPS, is_float, small
 
 # Every whole number up to this is exact.
@@ -28,65 +27,19 @@ fn latest(left, right) { return where(right != 0, right, left) }
 """
 
 
-@dataclass(frozen=True)
-class Tile:
-    name: str
-    dtype: str
-    shape: tuple
-    bound: int = 0
-    """On the magnitude of a float's elements."""
-
-    def __str__(self):
-        return self.name
-
-
-@dataclass
-class Case:
-    source: str = ""
-    arguments: dict = field(default_factory=dict)
-    pins: dict = field(default_factory=dict)
-
-
 def replaced(shape, axis, *extents):
     return (*shape[:axis], *extents, *shape[axis + 1 :])
 
 
-class Generator:
+class Expressions(KernelWriter):
     """Each `make_*` writes lines that give a tile of the type and shape asked for, or declines."""
 
     def __init__(self, seed):
-        self.random = random.Random(seed)
-        self.case = Case()
-        self.parameters = ["n: i64", "H: i64"]
-        self.lines = []
-        self.indent = 1
-        self.visible = []
+        super().__init__(seed, ["n: i64", "H: i64"])
         self.inputs = []
         self.indices = ["n", "g", "h"]
-        self.count = 0
         self.makers = [getattr(self, name) for name in dir(self) if name.startswith("make_")]
         self.makers += [self.make_arithmetic, self.make_product, self.make_product]
-
-    def pick(self, *choices):
-        return self.random.choice(choices)
-
-    def chance(self, probability):
-        return self.random.random() < probability
-
-    def fresh(self, prefix):
-        self.count += 1
-        return f"{prefix}{self.count}"
-
-    def line(self, text):
-        self.indent -= text.startswith("}")
-        self.lines.append("  " * self.indent + text)
-        self.indent += text.endswith("{")
-
-    def let(self, text, dtype, shape, bound=0):
-        tile = Tile(self.fresh("t"), dtype, tuple(shape), bound if is_float(dtype) else 0)
-        self.line(f"let {tile} = {text}")
-        self.visible.append(tile)
-        return tile
 
     def extent(self, beside=()):
         room = MOST_ELEMENTS // math.prod(beside)
@@ -378,13 +331,6 @@ class Generator:
 
     # Control flow
 
-    def block(self, opening, body, index=None):
-        self.line(opening)
-        visible, indices = list(self.visible), list(self.indices)
-        self.indices += [index] if index else []
-        body()
-        self.visible, self.indices = visible, indices
-
     def assign(self, variable, depth):
         value = self.tile(variable.dtype, self.narrower(variable.shape), depth)
         if variable.dtype in INTEGERS:
@@ -464,7 +410,3 @@ class Generator:
             if self.chance(0.3):
                 self.case.pins[knob] = 1
         return self.case
-
-
-def random_case(seed):
-    return Generator(seed).generate()
