@@ -59,6 +59,8 @@ def Tile_SharedType : Tile_Type<"Shared", "shared"> {
     `<` $rows ` ` `x` $columns `,` $elementType `,` `inner` $inner `,` `swizzle` $swizzle `>`
   }];
   let extraClassDeclaration = [{
+    /// The swizzle repeats after this many rows.
+    static constexpr int64_t swizzleRows = 8;
     int64_t getExtent(int64_t axis) const { return axis ? getColumns() : getRows(); }
     int64_t getOuter() const { return 1 - getInner(); }
     int64_t getElementBytes() const { return byteWidth(dtypeOf(getElementType())); }

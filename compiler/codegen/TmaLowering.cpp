@@ -150,7 +150,7 @@ TensorMapPlan planTensorMap(AccessOp copy) {
     rows /= 2;
   int64_t height = std::min(rows, tallestBox);
   while (rows % height)
-    height -= 8;
+    height -= SharedType::swizzleRows;
   TensorMapPlan plan{{sourceAxis(copy, buffer.getInner()), sourceAxis(copy, buffer.getOuter())},
                      {static_cast<int>(buffer.getPanelWidth()), static_cast<int>(height)},
                      static_cast<int>(buffer.getSwizzle())};

@@ -29,9 +29,9 @@ struct Descriptor {
     int64_t width = type.getPanelWidth();
     int64_t offset = inner / width * type.getPanelBytes() + inner % width * type.getElementBytes() +
                      outer * type.getSwizzle();
-    // The high word has the distance between groups of 8 rows and, from bit 30, the swizzle.
+    // The high word has the distance between periods of the swizzle and, from bit 30, its mode.
     uint64_t mode = type.getSwizzle() == 128 ? 1 : type.getSwizzle() == 64 ? 2 : 3;
-    uint64_t high = mode << 30 | 8 * type.getSwizzle() / 16;
+    uint64_t high = mode << 30 | SharedType::swizzleRows * type.getSwizzle() / 16;
     return formatv("add.s32 low, ${0}, {1};\nmov.b64 {2}, {{low, {3}};\n", number, offset / 16,
                    name, high);
   }

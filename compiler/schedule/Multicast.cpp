@@ -9,8 +9,10 @@ using namespace mlir;
 namespace tile {
 namespace {
 
-/// The swizzle repeats after 8 rows, and each block fetches whole periods of it.
-bool canHalve(SharedType buffer) { return buffer.getExtent(buffer.getOuter()) % 16 == 0; }
+/// Each block fetches whole periods of the swizzle.
+bool canHalve(SharedType buffer) {
+  return buffer.getExtent(buffer.getOuter()) % (2 * SharedType::swizzleRows) == 0;
+}
 
 } // namespace
 

@@ -18,8 +18,6 @@ namespace {
 
 constexpr int64_t narrowestPanel = 32;
 constexpr int64_t widestPanel = 128;
-/// The swizzle repeats after this many rows.
-constexpr int64_t swizzleRows = 8;
 /// A load that is no operand of a product is worth a ring from this size on.
 constexpr int64_t smallestPrefetch = 1024;
 
@@ -191,7 +189,7 @@ private:
     int64_t bytes = byteWidth(dtypeOf(root));
     std::array<int64_t, 2> extents = buffer.extents;
     extents[inner] = llvm::alignTo(extents[inner], narrowestPanel / bytes);
-    extents[1 - inner] = llvm::alignTo(extents[1 - inner], swizzleRows);
+    extents[1 - inner] = llvm::alignTo(extents[1 - inner], SharedType::swizzleRows);
     int64_t swizzle = std::gcd(std::gcd(extents[inner] * bytes, buffer.granule), widestPanel);
     return SharedType::get(kernel.getContext(), extents[0], extents[1],
                            elementType(kernel.getContext(), dtypeOf(root)), inner, swizzle);
