@@ -12,6 +12,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -52,6 +53,9 @@ def main():
         "tilec": tilec.__version__,
     }
     options.out.mkdir(parents=True, exist_ok=True)
+    # The user's cache may hold winners from an earlier build.
+    cache = tempfile.TemporaryDirectory()
+    os.environ.setdefault("TILE_CACHE_DIR", cache.name)
     results = []
     for result in results_of([case.name for case in cases], options):
         results.append(result)

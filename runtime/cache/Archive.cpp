@@ -8,8 +8,9 @@
 namespace tile::rt {
 namespace {
 
-/// A bundle outlives the library that made it. So this must also rise when a record, the making of
-/// a key, or the meaning of an `Artifact` changes.
+/// These files outlive the library that made them. So this must also rise when a record, the making
+/// of a key, or the meaning of an `Artifact` changes, and the earlier formats must still be read:
+/// tests/cli/stored/ has a sample of each.
 constexpr int formatVersion = 1;
 
 std::string prefixOf(std::string_view kind) { return cat("tilec ", kind, ' '); }

@@ -10,6 +10,8 @@ struct Leases : Lease {
 } // namespace
 
 Key Cache::qualify(const Key &key) const {
+  if (key.kind == Key::Kind::Tuning)
+    return key;
   return {key.kind, digestOf({compilerIdentity, key.digest.bytes()})};
 }
 

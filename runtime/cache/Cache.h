@@ -1,5 +1,6 @@
 // The stores of a context as one, nearest first. Keys are joined with the compiler's identity here,
-// so that no build sees another's entries.
+// so that no build sees another's code. Tuning results are shared: they name only a configuration,
+// and must outlast an upgrade.
 #pragma once
 
 #include "runtime/cache/Store.h"

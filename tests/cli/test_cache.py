@@ -27,6 +27,15 @@ def test_prune_keeps_what_was_used_last_and_clear_only_other_files(simulated):
     assert "a size such as" in simulated("cache", "prune", "--size", "lots", status=1).err
 
 
+def test_another_build_of_the_compiler_keeps_the_winner_but_not_the_code(
+    simulated, faulty_compiler
+):
+    assert simulated(*RUN).counters["trials"] > 0
+    outcome = simulated(*RUN, **faulty_compiler)
+    assert (outcome.counters["trials"], outcome.counters["compiles"]) == (0, 1)
+    assert outcome.out == "x = [2, 2, 2]\n"
+
+
 def test_exported_results_spare_another_cache_the_search(simulated):
     simulated(*RUN)
     simulated("cache", "export", "results")
