@@ -17,8 +17,8 @@ namespace tile {
   X(batchPoints, "batch-points", "Compute several small grid points as one")                       \
   X(planWarps, "plan-warps", "Choose the warps of a block and the blocks of a cluster")            \
   X(stageOperands, "stage-operands", "Bring the operands of products into shared memory")          \
-  X(deferSums, "defer-sums", "Join the threads' running sums after their loop")                    \
   X(shareRings, "share-rings", "Let a later loop use the rings of an earlier one")                 \
+  X(deferSums, "defer-sums", "Join the threads' running sums after their loop")                    \
   X(flattenGrid, "flatten-grid", "Order the grid's points and deal them out to blocks")            \
   X(prefetchRows, "prefetch-rows", "Ask the L2 cache for what later blocks and trips will load")   \
   X(splitRoles, "split-roles", "Give the filling of rings to producer warps")                      \

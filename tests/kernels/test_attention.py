@@ -109,6 +109,17 @@ def test_loops_in_a_row_share_their_rings(device, stages):
     assert_near(o, reference(q, k, v, causal=False), 1e-3)
 
 
+@pytest.mark.parametrize("stages", [1, 2])
+def test_whole_attentions_in_a_row_share_the_ring_of_their_queries(device, stages):
+    """Six queries would not fit beside the keys."""
+    header, body = ATTENTION.read_text().split("\n{\n")
+    header = header.replace("h in 0..H, ", "")
+    source = f"{header} {{ static for h in 0..6 {{\n{body} }}"
+    q, k, v = (normal((1, 6, 300, 128), "f16", seed) for seed in range(3))
+    o = device.run(source, q=q, k=k, v=v, pins={"stages": stages, "BM": 128, "BN": 128})
+    assert_near(o, reference(q, k, v, causal=False), 1e-3)
+
+
 def test_least_finite_float_as_the_first_maximum(device):
     """The first 100 queries see no key, and subtract it from scores of -inf."""
     source = ATTENTION.read_text().replace("[BM, 1], -inf)", "[BM, 1], -3.4e38)")
