@@ -40,8 +40,8 @@ Code CodeCache::compile(const CodeRequest &request) const {
   whole.sources = module.sources;
   auto start = Clock::now();
   Code code{context.compiler->ask(whole)};
-  if (code.reply.status == ReplyStatus::Ok && !code.reply.diagnostics.empty())
-    context.log.warn(code.reply.diagnostics, std::string(trim(code.reply.diagnostics)));
+  if (code.reply.status == ReplyStatus::Ok)
+    context.log.relay(code.reply.diagnostics, code.reply.diagnostics);
   if (code.reply.status != ReplyStatus::Ok || request.emit != Emit::Ptx)
     return code;
 

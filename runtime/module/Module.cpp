@@ -41,8 +41,7 @@ Reply Module::describe() {
   context->count(Counter::Parses);
   Reply reply = context->compiler->ask(DescribeRequest{sources});
   raiseFailure(reply);
-  if (!reply.diagnostics.empty())
-    context->log.warn(signatureKey.name(), std::string(trim(reply.diagnostics)));
+  context->log.relay(signatureKey.name(), reply.diagnostics);
   context->cache.put(signatureKey, encodeReply(reply, sources));
   return reply;
 }

@@ -5,19 +5,25 @@
 namespace tile::rt {
 
 void Log::warn(const std::string &topic, const std::string &message) {
-  std::unique_lock lock(mutex);
-  bool first = topics.insert(topic).second;
-  lock.unlock();
-  emit(first ? TILE_LOG_WARNING : TILE_LOG_INFO, message);
+  tile_log_level level = levelOf(topic);
+  emit(level, message, level == TILE_LOG_WARNING ? "warning: " : "");
 }
 
-void Log::emit(tile_log_level level, const std::string &message) const {
-  // The compiler's diagnostics say what they are.
-  bool needsLabel = level == TILE_LOG_WARNING && message.find(": warning: ") == std::string::npos;
+void Log::relay(const std::string &topic, std::string_view diagnostics) {
+  if (!diagnostics.empty())
+    emit(levelOf(topic), std::string(trim(diagnostics)));
+}
+
+tile_log_level Log::levelOf(const std::string &topic) {
+  std::scoped_lock lock(mutex);
+  return topics.insert(topic).second ? TILE_LOG_WARNING : TILE_LOG_INFO;
+}
+
+void Log::emit(tile_log_level level, const std::string &message, const char *label) const {
   if (callback)
     callback(user, level, message.c_str());
   else if (level <= printed)
-    std::fprintf(stderr, "tilec: %s%s\n", needsLabel ? "warning: " : "", message.c_str());
+    std::fprintf(stderr, "tilec: %s%s\n", label, message.c_str());
 }
 
 } // namespace tile::rt

@@ -17,9 +17,12 @@ public:
   void info(const std::string &message) const { emit(TILE_LOG_INFO, message); }
   /// Only the first warning on a topic is a warning, so that a lasting fault does not flood.
   void warn(const std::string &topic, const std::string &message);
+  /// The same for the compiler's warnings, if there are any. They carry their own labels.
+  void relay(const std::string &topic, std::string_view diagnostics);
 
 private:
-  void emit(tile_log_level level, const std::string &message) const;
+  tile_log_level levelOf(const std::string &topic);
+  void emit(tile_log_level level, const std::string &message, const char *label = "") const;
 
   tile_log_callback callback;
   void *user;
