@@ -7,6 +7,7 @@
 #include "llvm/Linker/Linker.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -61,6 +62,9 @@ PtxWriter::PtxWriter(const Target &target) {
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
+    // CodeGenPrepare starts over after many of its rewrites, unless it deems the function huge.
+    if (cl::Option *leastHuge = cl::getRegisteredOptions().lookup("cgpp-huge-func"))
+      leastHuge->addOccurrence(0, "", "0");
   });
   Triple triple("nvptx64-nvidia-cuda");
   std::string error;
