@@ -7,25 +7,13 @@ import torch
 from torch.autograd.function import once_differentiable
 
 from tilec import kernels
-from tilec._context import from_source
 from tilec._errors import ArgumentError
 from tilec.torch._custom_op import custom_op
 
 _REDUCTIONS = ("none", "mean", "sum")
 
 _loss = custom_op("tilec::cross_entropy", kernels.cross_entropy, returns=())
-
-# The factor is mostly 1. Looking at it on the GPU saves the pass without making the host wait.
-_scale_rows = custom_op(
-    "tilec::scale_rows",
-    from_source("""
-kernel scale_rows(inout x: T[R, N], factors: f32[R]) grid r in 0..R {
-  let factor = factors[r]
-  if factor == 1 { return }
-  for n in tiles(N, 8192) { x[r, n] = T(f32(x[r, n]) * factor) }
-}
-""").scale_rows.options(tune="off"),
-)
+_scale = custom_op("tilec::cross_entropy_scale", kernels.cross_entropy_scale.options(tune="off"))
 
 
 @dataclass
@@ -68,7 +56,7 @@ class _Loss(torch.autograd.Function):
             return (gradient * factors[:, None]).to(gradient.dtype), None, None, None
         if torch._C._autograd._get_current_graph_task_keep_graph():
             gradient = gradient.clone()
-        _scale_rows(gradient, factors)
+        _scale(gradient, factors)
         return gradient, None, None, None
 
 
