@@ -68,7 +68,8 @@ tile_mlir_library(
   transforms/FoldScale.cpp
   transforms/GuardMasks.cpp
   transforms/NarrowMasks.cpp
-  transforms/Simplify.cpp)
+  transforms/Simplify.cpp
+  transforms/SplitIndices.cpp)
 target_link_libraries(tile-backend PUBLIC tile-frontend MLIRTransforms LLVMLinker LLVMNVPTXCodeGen
                                           LLVMPasses)
 set_source_files_properties(

@@ -15,6 +15,7 @@ namespace tile {
   X(chunkRows, "chunk-rows", "Work through a row that no registers can hold in a loop")            \
   X(alignRows, "align-rows", "Start the tile of an odd row on a 16-byte boundary")                 \
   X(batchPoints, "batch-points", "Compute several small grid points as one")                       \
+  X(splitIndices, "split-indices", "Show that neighbouring indices share their high bits")         \
   X(planWarps, "plan-warps", "Choose the warps of a block and the blocks of a cluster")            \
   X(stageOperands, "stage-operands", "Bring the operands of products into shared memory")          \
   X(shareRings, "share-rings", "Let a later loop use the rings of an earlier one")                 \

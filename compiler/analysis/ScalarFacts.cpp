@@ -1,5 +1,6 @@
 #include "compiler/analysis/ScalarFacts.h"
 #include "compiler/target/Target.h"
+#include "dialect/Builder.h"
 
 using namespace mlir;
 
@@ -27,6 +28,26 @@ bool impliesPositive(Value condition, Value value) {
     return false;
   std::optional<Scalar> floor = constantOf(map.getInputs()[0]);
   return floor && (map.getFn() == Fn::Lt ? floor->asDouble() >= 0 : floor->asDouble() > 0);
+}
+
+/// By a `require value % constant == 0`.
+int impliedLowZeros(Value condition, Value value) {
+  if (MapOp both = definingMap(condition, Fn::And))
+    return std::max(impliedLowZeros(both.getInputs()[0], value),
+                    impliedLowZeros(both.getInputs()[1], value));
+  MapOp equal = definingMap(condition, Fn::Eq);
+  MapOp rest = equal ? definingMap(equal.getInputs()[0], Fn::Mod) : MapOp();
+  if (!rest || rest.getInputs()[0] != value || constantIntOf(equal.getInputs()[1]) != 0)
+    return 0;
+  int64_t divisor = constantIntOf(rest.getInputs()[1]).value_or(0);
+  return divisor > 0 ? std::countr_zero(static_cast<uint64_t>(divisor)) : 0;
+}
+
+int requiredLowZeros(ArgumentOp argument) {
+  int zeros = 0;
+  for (AssumeOp assume : argument->getBlock()->getOps<AssumeOp>())
+    zeros = std::max(zeros, impliedLowZeros(assume.getCondition(), argument));
+  return zeros;
 }
 
 } // namespace
@@ -59,8 +80,10 @@ ScalarFacts::Facts ScalarFacts::derive(Value value, int depth) {
     return {{0, maxClusterSize - 1}};
   if (auto op = value.getDefiningOp<MisalignmentOp>())
     return {{0, vectorBytes / byteWidth(dtypeOf(op.getSource())) - 1}};
-  if (auto argument = value.getDefiningOp<ArgumentOp>(); argument && argument.getDimension())
-    return {{0, cast<KernelOp>(argument->getParentOp()).getNarrow() ? INT32_MAX : whole.high}};
+  if (auto argument = value.getDefiningOp<ArgumentOp>()) {
+    Range size{0, cast<KernelOp>(argument->getParentOp()).getNarrow() ? INT32_MAX : whole.high};
+    return {argument.getDimension() ? size : whole, requiredLowZeros(argument)};
+  }
 
   auto argument = dyn_cast<BlockArgument>(value);
   Operation *owner = argument ? argument.getOwner()->getParentOp() : nullptr;
