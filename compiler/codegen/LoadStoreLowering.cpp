@@ -82,9 +82,10 @@ Regs inWidestVectors(Emitter &e, AccessOp op, function_ref<Regs(Pieces)> emit) {
     wide.ragged = e.known(whole) != 1 && 2 * edges <= vectors.size();
     usable = wide.ragged ? e.getTrue() : whole;
   }
+  int64_t moved = (e.known(usable) == 0 ? 1 : wide.width) * bytes;
   if (!shapeOf(op.getTileType()).empty())
-    remark(op) << (isa<LoadOp>(op) ? "loaded " : "stored ")
-               << (e.known(usable) == 0 ? 1 : wide.width) * bytes << " bytes at a time";
+    remark(op) << (isa<LoadOp>(op) ? "loaded " : "stored ") << moved
+               << (moved == 1 ? " byte" : " bytes") << " at a time";
   return e.branch(usable, [&] { return emit(wide); }, [&] { return emit({1}); });
 }
 
