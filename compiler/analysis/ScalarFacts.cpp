@@ -20,33 +20,39 @@ Range rangeOfType(DType type) {
   return isSigned(type) ? Range{-count / 2, count / 2 - 1} : Range{0, count - 1};
 }
 
-bool impliesPositive(Value condition, Value value) {
-  auto map = condition.getDefiningOp<MapOp>();
-  if (map && map.getFn() == Fn::And)
-    return llvm::any_of(map.getInputs(), [&](Value side) { return impliesPositive(side, value); });
-  if (!map || (map.getFn() != Fn::Lt && map.getFn() != Fn::Le) || map.getInputs()[1] != value)
+/// The conditions that the launch of `value`'s kernel has checked, each `and` taken apart.
+SmallVector<MapOp> requirementsAround(Value value) {
+  SmallVector<Value> pending;
+  for (AssumeOp assume : value.getParentRegion()->getParentOfType<KernelOp>().getOps<AssumeOp>())
+    pending.push_back(assume.getCondition());
+  SmallVector<MapOp> conditions;
+  while (!pending.empty()) {
+    auto map = pending.pop_back_val().getDefiningOp<MapOp>();
+    if (map && map.getFn() == Fn::And)
+      llvm::append_range(pending, map.getInputs());
+    else if (map)
+      conditions.push_back(map);
+  }
+  return conditions;
+}
+
+bool impliesPositive(MapOp test, Value value) {
+  if ((test.getFn() != Fn::Lt && test.getFn() != Fn::Le) || test.getInputs()[1] != value)
     return false;
-  std::optional<Scalar> floor = constantOf(map.getInputs()[0]);
-  return floor && (map.getFn() == Fn::Lt ? floor->asDouble() >= 0 : floor->asDouble() > 0);
+  std::optional<Scalar> floor = constantOf(test.getInputs()[0]);
+  return floor && (test.getFn() == Fn::Lt ? floor->asDouble() >= 0 : floor->asDouble() > 0);
 }
 
 /// By a `require value % constant == 0`.
-int impliedLowZeros(Value condition, Value value) {
-  if (MapOp both = definingMap(condition, Fn::And))
-    return std::max(impliedLowZeros(both.getInputs()[0], value),
-                    impliedLowZeros(both.getInputs()[1], value));
-  MapOp equal = definingMap(condition, Fn::Eq);
-  MapOp rest = equal ? definingMap(equal.getInputs()[0], Fn::Mod) : MapOp();
-  if (!rest || rest.getInputs()[0] != value || constantIntOf(equal.getInputs()[1]) != 0)
-    return 0;
-  int64_t divisor = constantIntOf(rest.getInputs()[1]).value_or(0);
-  return divisor > 0 ? std::countr_zero(static_cast<uint64_t>(divisor)) : 0;
-}
-
-int requiredLowZeros(ArgumentOp argument) {
+int requiredLowZeros(Value value) {
   int zeros = 0;
-  for (AssumeOp assume : argument->getBlock()->getOps<AssumeOp>())
-    zeros = std::max(zeros, impliedLowZeros(assume.getCondition(), argument));
+  for (MapOp test : requirementsAround(value)) {
+    MapOp rest = test.getFn() == Fn::Eq ? definingMap(test.getInputs()[0], Fn::Mod) : MapOp();
+    if (!rest || rest.getInputs()[0] != value || constantIntOf(test.getInputs()[1]) != 0)
+      continue;
+    if (int64_t divisor = constantIntOf(rest.getInputs()[1]).value_or(0); divisor > 0)
+      zeros = std::max(zeros, std::countr_zero(static_cast<uint64_t>(divisor)));
+  }
   return zeros;
 }
 
@@ -165,10 +171,8 @@ std::pair<Value, uint64_t> withoutConstants(Value value) {
 bool isPositive(Value value) {
   if (std::optional<Scalar> constant = constantOf(value))
     return constant->asDouble() > 0;
-  auto kernel = value.getParentRegion()->getParentOfType<KernelOp>();
-  return llvm::any_of(kernel.getOps<AssumeOp>(), [&](AssumeOp assume) {
-    return impliesPositive(assume.getCondition(), value);
-  });
+  return llvm::any_of(requirementsAround(value),
+                      [&](MapOp test) { return impliesPositive(test, value); });
 }
 
 } // namespace tile

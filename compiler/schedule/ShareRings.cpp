@@ -29,7 +29,8 @@ Use useOf(RingOp ring, Block &body) {
   return use;
 }
 
-/// Later passes may delay a release that follows a wait, but never past the end of a loop.
+/// Later passes may delay a release that follows a wait, but never past the end of a loop. The
+/// release must come right after that loop, so `defer-sums`, which adds code there, runs later.
 bool endsBefore(const Use &earlier, const Use &later) {
   Operation *end = earlier.last;
   while (isa<RingReleaseOp>(end))

@@ -80,31 +80,6 @@ LogicalResult accumulateInProduct(MapOp op, PatternRewriter &rewriter) {
   return failure();
 }
 
-/// `(4 x + iota(4)) >> 2` is the same along the iota. So is all that follows from it, such as the
-/// rounds of a random generator.
-LogicalResult shiftOutIota(MapOp op, PatternRewriter &rewriter) {
-  if (op.getFn() != Fn::Shr)
-    return failure();
-  std::optional<int64_t> bits = constantIntOf(op.getInputs()[1]);
-  MapOp sum = definingMap(op.getInputs()[0], Fn::Add);
-  MapOp product = sum ? definingMap(sum.getInputs()[0], Fn::Mul) : MapOp();
-  if (!product || !bits || *bits < 0 || *bits > 6)
-    return failure();
-  Value low = sum.getInputs()[1];
-  if (auto reshape = low.getDefiningOp<ReshapeOp>())
-    low = reshape.getSource();
-  auto isMultiple = [&](Value factor) {
-    return constantIntOf(factor).value_or(1) % (1 << *bits) == 0;
-  };
-  if (!low.getDefiningOp<IotaOp>() || shapeOf(low)[0] > 1 << *bits ||
-      llvm::none_of(product.getInputs(), isMultiple))
-    return failure();
-  TileBuilder builder(op, rewriter.getListener());
-  Value high = builder.map(Fn::Shr, {product, op.getInputs()[1]});
-  rewriter.replaceOp(op, builder.broadcast(high, shapeOf(op.getType())));
-  return success();
-}
-
 LogicalResult inlineDecidedBranch(scf::IfOp op, PatternRewriter &rewriter) {
   std::optional<int64_t> condition = constantIntOf(op.getCondition());
   if (!condition)
@@ -140,7 +115,6 @@ void rewriteAndSimplify(KernelOp kernel, RewritePatternSet &&patterns) {
       .add(narrowReadOperands<ExtractOp>)
       .add(dropZeroAccumulator)
       .add(accumulateInProduct)
-      .add(shiftOutIota)
       .add(inlineDecidedBranch);
   GreedyRewriteConfig config;
   config.setUseTopDownTraversal().setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);

@@ -3,7 +3,7 @@
 // high bits once for them all, such as the run of the generator behind four random numbers.
 #include "compiler/Passes.h"
 #include "compiler/analysis/ScalarFacts.h"
-#include "compiler/transforms/Rewriting.h"
+#include "dialect/Builder.h"
 
 using namespace mlir;
 
@@ -14,13 +14,11 @@ constexpr int maxDepth = 10;
 /// Fewer than the narrowest integer has, so that every conversion keeps them.
 constexpr int64_t mostLowBits = 6;
 
-bool isWhole(Value value) { return !isFloat(dtypeOf(value)) && dtypeOf(value) != DType::Bool; }
-
 /// The operand of an op that only moves or converts integers.
 Value sourceOf(Value value) {
   Operation *op = value.getDefiningOp();
   bool passesOn = isa_and_present<ReshapeOp, BroadcastOp>(op) || definingMap(value, Fn::Cast);
-  return passesOn && isWhole(op->getOperand(0)) ? op->getOperand(0) : Value();
+  return passesOn && isInteger(dtypeOf(op->getOperand(0))) ? op->getOperand(0) : Value();
 }
 
 bool isMultiple(Value value, int64_t period, ScalarFacts &facts, int depth = 0) {
@@ -54,10 +52,18 @@ SmallVector<OpOperand *> pathToIota(Value index, int64_t period, ScalarFacts &fa
   return hasSum ? path : SmallVector<OpOperand *>();
 }
 
+/// An iota within one period becomes a broadcast, so that what follows is computed on a small tile.
+Value roundDown(Value iota, int64_t period, TileBuilder &builder) {
+  auto constant = [&](int64_t n) { return builder.constant(Scalar::fromInt(dtypeOf(iota), n)); };
+  return shapeOf(iota)[0] <= period ? builder.broadcast(constant(0), shapeOf(iota))
+                                    : builder.map(Fn::And, {iota, constant(-period)});
+}
+
 /// Gives `index >> constant` an index without its low bits, and `index & constant` the iota alone.
 bool split(MapOp op, ScalarFacts &facts) {
   bool wantsHigh = op.getFn() == Fn::Shr;
-  if ((!wantsHigh && op.getFn() != Fn::And) || !isTileType(op.getType()) || !isWhole(op))
+  if ((!wantsHigh && op.getFn() != Fn::And) || !isTileType(op.getType()) ||
+      !isInteger(dtypeOf(op.getType())))
     return false;
   int64_t constant = constantIntOf(op.getInputs()[1]).value_or(0);
   int64_t bits = wantsHigh ? constant : std::bit_width(static_cast<uint64_t>(constant));
@@ -69,10 +75,8 @@ bool split(MapOp op, ScalarFacts &facts) {
     return false;
 
   TileBuilder builder(op);
-  Value index = path.back()->get();
-  if (wantsHigh)
-    index =
-        builder.map(Fn::And, {index, builder.constant(Scalar::fromInt(dtypeOf(index), -period))});
+  Value iota = path.back()->get();
+  Value index = wantsHigh ? roundDown(iota, period, builder) : iota;
   for (OpOperand *use : llvm::reverse(path)) {
     Value step = use->getOwner()->getResult(0);
     if (!wantsHigh && definingMap(step, Fn::Add)) {
@@ -93,9 +97,7 @@ LogicalResult splitIndices(KernelOp kernel) {
   ScalarFacts facts;
   bool changed = false;
   kernel.walk([&](MapOp op) { changed |= split(op, facts); });
-  if (changed)
-    rewriteAndSimplify(kernel, RewritePatternSet(kernel.getContext()));
-  return success();
+  return changed ? simplify(kernel) : success();
 }
 
 } // namespace tile
