@@ -48,6 +48,7 @@ tile_pytest(cli tests/cli)
 tile_pytest(editors tests/editors)
 tile_pytest(python tests/python)
 tile_pytest(language-doc tests/test_language_doc.py)
+tile_pytest(sanitize-kernels tests/test_sanitize_kernels.py)
 
 add_executable(embed-explained-fake ${PROJECT_SOURCE_DIR}/examples/explained.c)
 target_link_libraries(embed-explained-fake PRIVATE tile::tile tile-fake-cuda)
