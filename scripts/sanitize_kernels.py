@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parent.parent
 PYTEST = (sys.executable, "-m", "pytest", "-q", "--color=no", "--device=cuda")
 CLEAN = {"memcheck": "ERROR SUMMARY: 0 errors", "racecheck": "RACECHECK SUMMARY: 0 hazards"}
 BATCH = 24
+PADDING = 65536
 TIMED_OUT = 124
 
 
@@ -43,7 +44,9 @@ def verdict(tool: str, status: int, output: str) -> tuple[bool, str]:
 def check(tool: str, tests: list[str], log: Path, seconds: int, jobs: int) -> tuple[bool, str]:
     # `timeout` ends the sanitizer's children too. Some tests make the driver refuse a call.
     command = ["timeout", "--kill-after=10", str(seconds), "compute-sanitizer", f"--tool={tool}"]
-    command += ["--report-api-errors=no", f"--max-connections={10 * jobs}", *PYTEST, *tests]
+    command += ["--report-api-errors=no", f"--max-connections={10 * jobs}"]
+    # Without room between allocations, an access beyond one lands in the next, and passes.
+    command += [f"--padding={PADDING}", *PYTEST, *tests]
     with log.open("w") as file:
         status = subprocess.call(command, cwd=ROOT, stdout=file, stderr=subprocess.STDOUT)
     return verdict(tool, status, log.read_text(errors="replace"))
