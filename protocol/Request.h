@@ -61,7 +61,7 @@ struct KnobRange {
 };
 /// In the order in which the tuner tries their alternatives.
 constexpr KnobRange knobRanges[] = {{"warps", 1, 32},     {"multicast", 0, 1}, {"prefetch", 0, 64},
-                                    {"resident", 0, 32},  {"stages", 1, 64},   {"cluster", 1, 8},
+                                    {"resident", 0, 32},  {"stages", 1, 64},   {"cluster", 1, 16},
                                     {"persistent", 0, 1}, {"group", 1, 1024},  {"turns", 0, 2},
                                     {"overlap", 0, 1},    {"batch", 1, 1024}};
 

@@ -131,6 +131,6 @@ for length in (2048, 8192):
             )
 
 for function in (softmax, rms_norm):
-    for n in (128, 1000, 4096, 32768, 50257, 128256):
+    for n in (128, 1000, 4096, 32768, 50257, 128256, 151936, 262144):
         rows, target = -(-(2**27) // n), 0.95 if n in (4096, 32768) else 0.90
         add(f"{function.__name__}/{rows}x{n}", {"copy": target}, function, rows, n)

@@ -207,7 +207,7 @@ LogicalResult chunkRows(KernelOp kernel) {
   });
   Settings settings(kernel);
   int64_t blocks =
-      settings.knob("cluster").value_or(settings.target().clusters ? maxClusterSize : 1);
+      settings.knob("cluster").value_or(settings.target().clusters ? portableClusterSize : 1);
   if (elementCount(largest) <= blocks * blockCapacity)
     return success();
   int64_t length = *std::ranges::max_element(largest);

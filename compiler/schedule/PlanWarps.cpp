@@ -11,6 +11,8 @@ namespace {
 constexpr int64_t maxWarps = maxThreadsPerBlock / warpSize;
 /// Elements of one tile that a thread holds with ease.
 constexpr int64_t comfortable = 64;
+/// Registers that a thread needs beside them.
+constexpr int64_t spare = 16;
 
 struct Survey {
   SmallVector<MmaOp> products;
@@ -66,34 +68,40 @@ void planProducts(Settings &settings, const Survey &found) {
 
 /// A block that folds wants few threads with much to do each; one that streams wants the opposite.
 /// A row too long for that goes to a cluster before it goes to a larger block, because several
-/// small blocks on a multiprocessor overlap each other's loads, arithmetic and stores.
+/// small blocks on a multiprocessor overlap each other's loads, arithmetic and stores. For the same
+/// reason, a full cluster doubles each thread's share before it takes more threads.
 void planRows(Settings &settings, const Survey &found) {
   int64_t elements = found.largestTile;
   int64_t each = found.largestFold == elements ? 32 : 8;
   int64_t warps = std::min<int64_t>(llvm::PowerOf2Ceil(divideCeil(elements, warpSize * each)), 8);
-  auto blocksFor = [&](int64_t warps) {
-    return static_cast<int64_t>(
-        llvm::PowerOf2Ceil(divideCeil(elements, warps * warpSize * comfortable)));
+  bool mayCluster = settings.target().clusters && found.largestMoved < elements / 16;
+  int64_t blocks = llvm::PowerOf2Ceil(
+      divideCeil(elements, settings.knob("warps").value_or(warps) * warpSize * comfortable));
+  blocks = std::min(blocks, mayCluster ? portableClusterSize : 1);
+  blocks = settings.decide(
+      "cluster", blocks,
+      {std::max<int64_t>(blocks / 2, 1), mayCluster && elements >= 8192 ? blocks * 2 : blocks});
+
+  auto heldWith = [&](int64_t warps) -> int64_t {
+    return divideCeil(elements, warps * warpSize * blocks);
   };
-  int64_t mostBlocks =
-      settings.target().clusters && found.largestMoved < elements / 16 ? maxClusterSize : 1;
-  int64_t blocks = std::min(blocksFor(settings.knob("warps").value_or(warps)), mostBlocks);
-  blocks = settings.decide("cluster", blocks,
-                           {std::max<int64_t>(blocks / 2, 1),
-                            elements >= 8192 ? std::min(blocks * 2, mostBlocks) : blocks});
-  while (warps < maxWarps && blocksFor(warps) > blocks)
+  int64_t most = blocks >= portableClusterSize ? 2 * comfortable : comfortable;
+  warps = divideCeil(warps, divideCeil(blocks, portableClusterSize));
+  while (warps < maxWarps && heldWith(warps) > most)
     warps *= 2;
   int64_t more = elements > warps * warpSize * 8 ? std::min(warps * 2, maxWarps) : warps;
-  int64_t fewer = warps > 1 && blocksFor(warps / 2) <= blocks ? warps / 2 : warps;
+  int64_t fewer = warps > 1 && heldWith(warps / 2) <= comfortable ? warps / 2 : warps;
   warps = settings.decide("warps", warps, {more, fewer});
 
   // Left to itself, ptxas spends registers freely, and another block might have used them.
-  int64_t held = divideCeil(elements, warps * warpSize * blocks);
-  auto blocksWith = [&](int64_t spare) {
-    return registersPerBlock / (warps * warpSize * (comfortable + spare));
+  int64_t held = heldWith(warps);
+  auto blocksWith = [&](int64_t registers) {
+    return registersPerBlock / (warps * warpSize * registers);
   };
-  if (held > comfortable / 4 && held <= comfortable)
-    settings.decide("resident", 0, {blocksWith(16), blocksWith(held > comfortable / 2 ? 16 : 0)});
+  if (held > comfortable / 4 && held <= most)
+    settings.decide("resident", 0,
+                    {blocksWith(std::max(held, comfortable) + spare),
+                     blocksWith(std::max(held + spare, comfortable))});
 }
 
 } // namespace

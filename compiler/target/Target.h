@@ -8,7 +8,9 @@ namespace tile {
 
 constexpr int64_t maxThreadsPerBlock = 1024;
 constexpr int64_t registersPerBlock = 65536;
-constexpr int64_t maxClusterSize = 8;
+/// Every GPU with clusters runs the first. Not all run the second, so it is only ever tried.
+constexpr int64_t portableClusterSize = 8;
+constexpr int64_t maxClusterSize = 16;
 constexpr int64_t warpsPerGroup = 4;
 /// The widest access by one thread.
 constexpr int64_t vectorBytes = 16;

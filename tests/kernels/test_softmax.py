@@ -26,11 +26,19 @@ def test_warp_counts(device, warps):
     check(device, normal((6, 1000), "f32"), "f32", pins={"warps": warps})
 
 
-@pytest.mark.parametrize("pins", [{"cluster": 2}, {"cluster": 4, "persistent": 1}], ids=str)
-def test_clusters(device, pins):
+@pytest.mark.parametrize(
+    ("shape", "pins"),
+    [
+        ((40, 3000), {"cluster": 2}),
+        ((40, 3000), {"cluster": 4, "persistent": 1}),
+        ((2, 151936), {"cluster": 16}),
+    ],
+    ids=str,
+)
+def test_clusters(device, shape, pins):
     if device.name.startswith("sim8") or os.environ.get("TILE_ARCH", "").startswith("sm_8"):
         pytest.skip("clusters need sm_90a")
-    check(device, normal((40, 3000), "f32"), "f32", pins=pins)
+    check(device, normal(shape, "f32"), "f32", pins=pins)
 
 
 def test_huge_values(device):
