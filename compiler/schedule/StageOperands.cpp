@@ -1,6 +1,6 @@
 // Turns each `tile.mma` into a `tile.mma_start`, and brings its operands into shared memory. A load
 // that a producer warp can do ahead of time goes through a ring; any other tile is put there by the
-// threads that computed it. A computed left operand stays in registers.
+// threads that computed it. A computed left operand stays in registers if it can.
 #include "compiler/Passes.h"
 #include "compiler/analysis/AccessFacts.h"
 #include "compiler/analysis/Carried.h"
@@ -161,7 +161,9 @@ private:
   void planProduct(MmaOp op, bool chained) {
     Product product{op, MmaPlan::choose(op, settings.warps(), chained)};
     const MmaPlan &plan = product.plan;
-    if (plan.unit == MmaUnit::Fma || aheadLoad(beforeTranspose(op.getA()).first))
+    // Warp groups side by side would each need all of the left operand in their registers.
+    bool isShared = plan.unit == MmaUnit::Fma || (plan.unit == MmaUnit::Wgmma && plan.warpsN > 1);
+    if (isShared || aheadLoad(beforeTranspose(op.getA()).first))
       product.left = require(product, op.getA(), 1, plan.paddedM(), 64);
     product.right = require(product, op.getB(), 0, plan.paddedN(), plan.stepN());
     products.push_back(product);
