@@ -30,6 +30,7 @@ tile_mlir_library(
   codegen/RoleLowering.cpp
   codegen/ScalarMath.cpp
   codegen/SharedMatrix.cpp
+  codegen/ShuffleLowering.cpp
   codegen/TmaLowering.cpp
   codegen/WgmmaLowering.cpp
   layout/AllocateShared.cpp
@@ -38,6 +39,7 @@ tile_mlir_library(
   layout/FoldPlan.cpp
   layout/HoistLoads.cpp
   layout/LayoutRules.cpp
+  layout/LengthenRuns.cpp
   layout/OrderMemory.cpp
   layout/Scratch.cpp
   layout/StageStores.cpp

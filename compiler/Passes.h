@@ -30,6 +30,7 @@ namespace tile {
   X(widenLoads, "widen-loads", "Put an unaligned load together from aligned ones")                 \
   X(hoistLoads, "hoist-loads", "Start a block's loads together")                                   \
   X(stageStores, "stage-stores", "Store accumulators through the copy engine")                     \
+  X(lengthenRuns, "lengthen-runs", "Have lanes trade pairs, to access accumulators in vectors")    \
   X(orderMemory, "order-memory", "Put barriers between accesses that may conflict")                \
   X(takeTurns, "take-turns", "Make warp groups use the tensor cores one after the other")          \
   X(allocateShared, "allocate-shared", "Lay out shared memory, and fix the depth of rings")

@@ -47,6 +47,35 @@ def batched_gemm(device, batch, n):
     )
 
 
+def scattered_gemm(device, m, n, k):
+    a, b, c, theirs = (normal(device, *shape) for shape in ((m, k), (k, n), (m, n), (m, n)))
+    rows, some = torch.randperm(m, device=device).int(), spread(m, 512)
+    return Work(
+        local("variations").scattered_matmul,
+        {"a": a, "b": b, "rows": rows, "c": c},
+        c,
+        lambda: (c[rows[some]], a[some].double() @ b.double()),
+        {"cuBLAS": lambda: torch.mm(a, b, out=theirs)},
+        flops=2 * m * n * k,
+    )
+
+
+def residual_gemm(device, n):
+    a, b, c = (normal(device, n, n) for _ in range(3))
+    c *= n**0.5
+    theirs, some = c.clone(), spread(n, 512)
+    expected = c[some].double() + a[some].double() @ b.double()
+    return Work(
+        local("variations").add_matmul,
+        {"a": a, "b": b, "c": c},
+        c,
+        lambda: (c[some], expected),
+        {"cuBLAS": lambda: theirs.addmm_(a, b)},
+        flops=2 * n**3,
+        in_place=True,
+    )
+
+
 def relative_attention(device, batch, heads, length, depth, reach):
     q, k, v, o = (normal(device, batch, heads, length, depth) for _ in range(4))
     table = normal(device, heads, 2 * reach + 1, dtype=torch.float32)
@@ -72,4 +101,6 @@ def relative_attention(device, batch, heads, length, depth, reach):
 
 add("variations/gated-gemm-4096x14336x4096", {}, gated_gemm, 4096, 14336, 4096)
 add("variations/batched-gemm-64x1024", {}, batched_gemm, 64, 1024)
+add("variations/scattered-gemm-8192x8192x512", {}, scattered_gemm, 8192, 8192, 512)
+add("variations/residual-gemm-4096", {}, residual_gemm, 4096)
 add("variations/relative-attention-4x32x4096x128", {}, relative_attention, 4, 32, 4096, 128, 128)

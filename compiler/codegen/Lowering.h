@@ -35,6 +35,9 @@ TILE_LOWERED_OPS(TILE_DECLARE_LOWERING)
 /// Defines the result of an access that only the owner of each element has carried out.
 void defineFromOwners(Emitter &e, mlir::Operation *op, const Regs &owned);
 
+/// Of a conversion that needs no staging.
+Regs convertByShuffles(Emitter &e, ConvertOp op);
+
 /// Initialises the mailboxes, and tells the cluster that this block is running.
 void setUpCluster(Emitter &e, KernelOp kernel);
 /// Writes to every block's shared memory, and counts the bytes on that block's `mailbox`.

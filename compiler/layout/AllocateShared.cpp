@@ -4,6 +4,7 @@
 #include "compiler/analysis/Carried.h"
 #include "compiler/analysis/RingReaders.h"
 #include "compiler/layout/CopyOutBuffer.h"
+#include "compiler/layout/LengthenRuns.h"
 #include "compiler/layout/RingMemory.h"
 #include "compiler/layout/Scratch.h"
 #include "compiler/layout/Staging.h"
@@ -154,10 +155,13 @@ public:
     comforts = best.first > 0 ? best.second : Comforts{};
     if (comforts.stagedStores)
       return;
+    ScalarFacts facts;
     for (CopyOutOp op : std::exchange(stores, {})) {
       remark(op) << "no TMA, because its buffers do not fit in shared memory";
       OpBuilder builder(op);
-      StoreOp::create(builder, op.getLoc(), op.getSource(), op.getAxisIndices(), op.getValue());
+      lengthenRunsOf(
+          StoreOp::create(builder, op.getLoc(), op.getSource(), op.getAxisIndices(), op.getValue()),
+          facts);
       op.erase();
     }
   }

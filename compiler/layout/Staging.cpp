@@ -67,6 +67,27 @@ bool joinsPairsInQuads(ConvertOp op) {
                  1, {{Level::Register, 4}, {Level::Lane, 4}, {Level::Register, rest.size / 2}});
 }
 
+std::optional<Layout> withPairsTraded(const Layout &layout, int64_t lanes) {
+  if (!isAccumulatorShaped(layout) ||
+      !layout.startsWith(1, {{Level::Register, 2}, {Level::Lane, 4}, {Level::Register, lanes}}))
+    return std::nullopt;
+  Digits digits = layout.digits(1);
+  digits[0].size *= lanes;
+  digits[1] = {Level::Lane, lanes};
+  digits[2].size /= lanes;
+  digits.insert(digits.begin() + 1, {Level::Lane, 4 / lanes, lanes});
+  return layout.withDigits(1, digits);
+}
+
+int64_t tradingLanes(ConvertOp op) {
+  const Layout &from = layoutOf(op.getSource());
+  const Layout &to = layoutOf(op);
+  for (int64_t lanes : tradingLaneCounts)
+    if (withPairsTraded(from, lanes) == to || withPairsTraded(to, lanes) == from)
+      return lanes;
+  return 0;
+}
+
 int64_t sharingLanes(ConvertOp op) {
   const Layout &from = layoutOf(op.getSource());
   const Layout &to = layoutOf(op);
@@ -77,7 +98,7 @@ int64_t sharingLanes(ConvertOp op) {
 
 std::optional<Staging> stagingOf(Operation *op) {
   if (auto convert = dyn_cast<ConvertOp>(op))
-    return joinsPairsInQuads(convert) || sharingLanes(convert)
+    return joinsPairsInQuads(convert) || tradingLanes(convert) || sharingLanes(convert)
                ? std::nullopt
                : std::optional(stageConversion(convert));
   if (isa<ConcatOp>(op))

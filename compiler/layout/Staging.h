@@ -23,6 +23,13 @@ std::optional<Staging> stagingOf(mlir::Operation *op);
 /// neighbouring lanes and needs no memory.
 bool joinsPairsInQuads(ConvertOp op);
 
+/// An accumulator's layout after 2 or 4 neighbouring lanes have traded pairs, so that each holds a
+/// run of that many. None if the pairs of a row do not come out even.
+std::optional<Layout> withPairsTraded(const Layout &layout, int64_t lanes);
+constexpr int64_t tradingLaneCounts[] = {4, 2};
+/// If it is such a trade, or undoes one, the number of lanes, and otherwise 0.
+int64_t tradingLanes(ConvertOp op);
+
 /// If it only has a few lanes share what each of them holds, the bits in which their numbers
 /// differ, and otherwise 0. That needs no memory either.
 int64_t sharingLanes(ConvertOp op);

@@ -60,6 +60,8 @@ def test_each_kind_of_case_agrees_with_its_reference(bench, function, sizes):
         ("products", "moe", (9, 32, 16, 4, 2)),
         ("variations", "gated_gemm", (9, 24, 40)),
         ("variations", "batched_gemm", (3, 24)),
+        ("variations", "scattered_gemm", (9, 24, 40)),
+        ("variations", "residual_gemm", (24,)),
         ("variations", "relative_attention", (1, 2, 300, 16, 5)),
     ],
 )
