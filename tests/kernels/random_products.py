@@ -126,10 +126,13 @@ class ProductLoops(KernelWriter):
 
     def keep(self, tile, columns=None):
         extents = (self.batches, self.length, 256 if columns else tile.shape[1])
-        name = self.fresh("y")
-        self.parameters.append(f"inout {name}: f32[{extents[0]}, L, {extents[2]}]")
-        self.case.arguments[name] = small("f32", extents, 0)
-        self.line(f"{name}[g, m, {columns or ':'}] = {tile}")
+        name, dtype = self.fresh("y"), self.pick("f32", "f32", "f16", "bf16", "i8")
+        self.parameters.append(f"inout {name}: {dtype}[{extents[0]}, L, {extents[2]}]")
+        self.case.arguments[name] = small(dtype, extents, 0)
+        place = f"{name}[g, m, {columns or ':'}]"
+        value = f"{tile} + f32({place})" if self.chance(0.2) else tile
+        mask = ", mask=m.index[:, new] % 7 != n" if self.chance(0.2) else ""
+        self.line(f"store({place}, {dtype}({value}){mask})")
 
     def condition(self):
         starts = [f"{start} % 96 != 0" for start, _, _ in self.loops]
