@@ -66,6 +66,7 @@ tile_mlir_library(
   target/PtxWriter.cpp
   target/Settings.cpp
   target/Target.cpp
+  transforms/AllowFusing.cpp
   transforms/CompareDraws.cpp
   transforms/FoldScale.cpp
   transforms/GuardMasks.cpp

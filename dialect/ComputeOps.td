@@ -68,7 +68,8 @@ def Tile_MapOp : Tile_Op<"map", [Pure]> {
   let description = [{
     `protocol/Fn.h` lists the functions and defines their values. The operands broadcast, and the
     result has the largest extent of each axis. With `fast`, an f32 `div`, `exp`, `exp2`, `log`,
-    `log2`, `sqrt`, `rsqrt` or `tanh` may use the hardware's approximation.
+    `log2`, `sqrt`, `rsqrt` or `tanh` may use the hardware's approximation, and a float `mul` may
+    fuse with the sum that uses it.
 
     ```mlir
     %d = tile.map sub(%v, %top) : (tensor<8x64xf32>, tensor<8x1xf32>) -> tensor<8x64xf32>

@@ -162,11 +162,11 @@ Reg floatFloorDivide(Emitter &e, Fn fn, Reg x, Reg y) {
                   e.CreateFSub(whole, e.CreateUIToFP(adjust, x->getType())));
 }
 
-Reg floatFn(Emitter &e, Fn fn, ArrayRef<Reg> operands) {
+Reg floatFn(Emitter &e, Fn fn, ArrayRef<Reg> operands, bool fast = false) {
   Reg x = operands.front();
   Reg y = operands.back();
   FastMathFlags fuse;
-  fuse.setAllowContract(e.mayFuse);
+  fuse.setAllowContract(e.mayFuse && (fast || fn != Fn::Mul));
   // With the constant added last, a tile of coordinates needs no registers.
   if (auto known = e.realOffsets.find(y);
       known != e.realOffsets.end() && (fn == Fn::Add || fn == Fn::Sub)) {
@@ -238,7 +238,7 @@ Reg emitFn(Emitter &e, Fn fn, DType type, ArrayRef<Reg> operands, bool fast) {
     return e.choose(e.CreateICmpEQ(extreme, e.CreateBitCast(widened[0], e.getInt32Ty())),
                     operands[0], operands[1]);
   }
-  Reg result = floatFn(e, fn, widened);
+  Reg result = floatFn(e, fn, widened, fast);
   return isComparison(fn) ? result : emitCast(e, result, working, type);
 }
 

@@ -21,17 +21,6 @@ bool isMinusInfinity(Value value) {
   return constantOf(value) == Scalar::fromDouble(DType::F32, -HUGE_VAL);
 }
 
-/// A huge finite mask will not do: the rounding error of its scaling would be left in the exponent.
-bool isMaskedProduct(Value value) {
-  while (MapOp select = definingMap(value, Fn::Select)) {
-    int kept = isMinusInfinity(select.getInputs()[1]) ? 2 : 1;
-    if (!isMinusInfinity(select.getInputs()[3 - kept]))
-      return false;
-    value = select.getInputs()[kept];
-  }
-  return value.getDefiningOp<MmaOp>();
-}
-
 /// A scale that is not positive would turn the order round, and -inf with it.
 std::optional<Scaled> matchScaled(Value value) {
   MapOp multiply = definingMap(value, Fn::Mul);
@@ -99,6 +88,16 @@ LogicalResult scaleIntoExp(MapOp op, PatternRewriter &rewriter) {
 }
 
 } // namespace
+
+bool isMaskedProduct(Value value) {
+  while (MapOp select = definingMap(value, Fn::Select)) {
+    int kept = isMinusInfinity(select.getInputs()[1]) ? 2 : 1;
+    if (!isMinusInfinity(select.getInputs()[3 - kept]))
+      return false;
+    value = select.getInputs()[kept];
+  }
+  return value.getDefiningOp<MmaOp>();
+}
 
 LogicalResult foldScale(KernelOp kernel) {
   if (!holds<MmaOp>(kernel))

@@ -11,6 +11,10 @@ namespace tile {
 /// removes unused ones.
 void rewriteAndSimplify(KernelOp kernel, mlir::RewritePatternSet &&patterns);
 
+/// Whether it is the result of `mma`, perhaps masked with -inf. A huge finite mask will not do: the
+/// rounding error of its scaling would be left in an exponent.
+bool isMaskedProduct(mlir::Value value);
+
 /// What takes the place of `bound` in `below` if the coordinates along `axis` count from `start`.
 mlir::Value shiftedBound(BelowOp below, mlir::Value bound, int64_t axis, mlir::Value start,
                          TileBuilder &builder);
