@@ -182,3 +182,16 @@ def test_sort_of_other_ranks(device):
         "topk(cube, 2)[1]": np.argsort(-cube, kind="stable")[..., :2],
     }
     expect(device, "i64", cases, long=long, cube=cube)
+
+
+# The last row is too long for the registers of any GPU's block or cluster.
+@pytest.mark.parametrize(("length", "count"), [(3000, 50), (32000, 50), (300000, 3)])
+def test_topk_of_a_long_row(device, length, count):
+    source = """
+    kernel best(x: f32[N], out values: f32[K], out indices: i64[K]) {
+      (values[:], indices[:]) = topk(x[:], K)
+    }"""
+    x = small("f32", length, limit=length // 8)
+    values, indices = device.run(source, x=x, pins={"K": count})
+    assert_same(indices, np.argsort(-x, kind="stable")[:count])
+    assert_same(values, x[indices])
