@@ -6,12 +6,12 @@ namespace tile::rt {
 
 void Log::warn(const std::string &topic, const std::string &message) {
   tile_log_level level = levelOf(topic);
-  emit(level, message, level == TILE_LOG_WARNING ? "warning: " : "");
+  emit(level, message, level == TILE_LOG_WARNING ? "tilec: warning: " : "tilec: ");
 }
 
 void Log::relay(const std::string &topic, std::string_view diagnostics) {
   if (!diagnostics.empty())
-    emit(levelOf(topic), std::string(trim(diagnostics)));
+    emit(levelOf(topic), std::string(trim(diagnostics)), "");
 }
 
 tile_log_level Log::levelOf(const std::string &topic) {
@@ -23,7 +23,7 @@ void Log::emit(tile_log_level level, const std::string &message, const char *lab
   if (callback)
     callback(user, level, message.c_str());
   else if (level <= printed)
-    std::fprintf(stderr, "tilec: %s%s\n", label, message.c_str());
+    std::fprintf(stderr, "%s%s\n", label, message.c_str());
 }
 
 } // namespace tile::rt

@@ -16,6 +16,8 @@ def test_check_is_silent_on_a_good_file(tilec):
 def test_a_diagnostic_starts_with_its_place(tilec):
     tilec.write("bad.tile", "kernel k(out y: f32[]) {\n  y[] = missing\n}\n")
     assert tilec("check", "bad.tile", status=1).err.startswith("bad.tile:2:9: error:")
+    tilec.write("odd.tile", "kernel k(x: f32[]) {\n  exp(x[])\n}\n")
+    assert tilec("check", "odd.tile").err.startswith("odd.tile:2:3: warning:")
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,9 @@ Value callBuiltin(Context &context, const Builtin &builtin, std::vector<Argument
   if (builtin.takesPlace() && !call[0].is(Kind::Place))
     context.fail("the first argument of " + quoted(builtin.name) +
                  " must be written as an index expression, such as x[i]");
-  return builtin.run(call);
+  Value result = builtin.run(call);
+  context.effects += !result.given() && !context.position.inPrelude();
+  return result;
 }
 
 Value callExtern(Context &context, const ast::Declaration &callee,
@@ -204,8 +206,14 @@ Value conformResult(Context &context, const ast::Declaration &callee, Value resu
 
 Value inlineFunction(Context &context, const ast::Declaration &callee,
                      std::vector<Argument> arguments) {
-  if (llvm::any_of(context.calls,
-                   [&](const Context::Call &call) { return call.callee == &callee; }))
+  // A function that is given another function may be reached again through that one.
+  std::vector<const ast::Declaration *> passed;
+  for (const Argument &argument : arguments)
+    if (argument.value.is(Kind::Declared))
+      passed.push_back(argument.value.declaration);
+  if (llvm::any_of(context.calls, [&](const Context::Call &call) {
+        return call.callee == &callee && call.passed == passed;
+      }))
     context.fail(quoted(callee.name) + " calls itself, and a function cannot be recursive");
   if (context.calls.size() >= limits::callDepth)
     context.fail("calls are nested more than " + std::to_string(limits::callDepth) + " deep");
@@ -213,7 +221,7 @@ Value inlineFunction(Context &context, const ast::Declaration &callee,
   bindParameters(context, callee, arguments);
   Value result;
   {
-    context.calls.push_back({&callee, context.position});
+    context.calls.push_back({&callee, context.position, std::move(passed)});
     llvm::scope_exit leave([&] { context.calls.pop_back(); });
     result = executeBody(context, callee);
   }
@@ -306,6 +314,7 @@ Value call(Context &context, const Value &callee, std::vector<Argument> argument
     return callExtern(context, declaration, std::move(arguments));
   if (declaration.kind == ast::Declaration::Kind::Function)
     return inlineFunction(context, declaration, std::move(arguments));
+  ++context.effects;
   context.host->addCall(declaration, arguments);
   return {};
 }

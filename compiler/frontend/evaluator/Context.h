@@ -54,6 +54,8 @@ public:
   struct Call {
     const ast::Declaration *callee;
     Position position;
+    /// The declared functions among the arguments.
+    std::vector<const ast::Declaration *> passed;
   };
 
   Context(const Program &program, Terms &terms, int64_t &steps)
@@ -128,9 +130,13 @@ public:
   Scopes scopes;
   Frame *frame = nullptr;
   std::vector<Call> calls;
+  /// While the header is evaluated, the names that its grid is going to declare.
+  std::vector<std::string_view> gridIndices;
   /// Nothing while one is being evaluated.
   std::map<const ast::Declaration *, std::optional<Value>> constants;
   std::vector<Report> reports;
+  /// Counts the writes, and the calls that are made for anything but a value.
+  int64_t effects = 0;
 
   /// The scalars that the two ends of a range have read, by tensor and position. Equal reads are
   /// one term there, so that `start[i]..start[i] + 4` has a constant length.

@@ -40,6 +40,8 @@ Value predefined(Context &context, std::string_view name) {
 }
 
 [[noreturn]] void failUnknown(Context &context, std::string_view name) {
+  if (llvm::is_contained(context.gridIndices, name))
+    context.fail(quoted(name) + " is an index of the grid, and has a value only in the body");
   std::vector<std::string_view> names =
       visibleNames(context.program, context.scopes, context.position);
   context.charge(names.size());
@@ -200,7 +202,9 @@ void evaluateForEffect(Context &context, const ast::Expression &expression) {
   if (expression.kind == Syntax::If) {
     evaluateIf(context, expression, /*forValue=*/false);
   } else if (expression.kind == Syntax::Call) {
-    evaluateCall(context, expression);
+    int64_t effects = context.effects;
+    if (evaluateCall(context, expression).given() && context.effects == effects)
+      context.warn("the result of this call is not used, and it has no other effect");
   } else {
     evaluate(context, expression);
     context.fail(

@@ -26,6 +26,8 @@ public:
     entry.position = context.program.resolve(syntax.position);
     entry.parameters.resize(syntax.parameters.size());
 
+    for (const ast::Binding &axis : syntax.grid)
+      context.gridIndices.push_back(axis.name);
     forEach(syntax.parameters, &Header::checkForm);
     forEach(syntax.tune, &Header::reserve);
     forEach(syntax.grid, &Header::reserve);
@@ -380,6 +382,7 @@ private:
     if (Emitter *emitter = context.emit())
       indices = emitter->grid(context.refsOf(extents));
     context.mode = Context::Mode::Block;
+    context.gridIndices.clear();
     for (auto [axis, sequence, ref] : llvm::zip(syntax.grid, sequences, indices)) {
       auto position = context.at(axis.position);
       Value index = Value::ofTerm(context.terms.opaque(DType::I64, Stage::Runtime));

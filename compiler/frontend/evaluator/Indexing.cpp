@@ -166,6 +166,7 @@ const Value &writtenTensor(Context &context, const Value &place) {
   if (!target.is(Kind::Tensor))
     failKind(context, target, "what is written", "a tensor");
   context.requireBlock("a write to a tensor");
+  ++context.effects;
   if (context.rangeReads)
     context.rangeReads->terms.clear();
   if (target.access == Access::In)

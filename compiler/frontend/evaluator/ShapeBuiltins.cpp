@@ -104,6 +104,8 @@ Value broadcast(const BuiltinCall &call) {
 
 Value concat(const BuiltinCall &call) {
   Context &context = call.context;
+  if (call[2].is(Value::Kind::Tile) && !call[2].isScalar())
+    context.fail("'concat' joins two tiles; for more, write concat(concat(a, b), c)");
   TypeSet type = commonType(context, {call[0], call[1]}, call.name());
   Value a = convertTo(context, call[0], type);
   Value b = convertTo(context, call[1], type);

@@ -52,10 +52,7 @@ Value conform(Context &context, Value value, const Value &model, const std::stri
     return broadcastTo(context, widenTo(context, value, model.type, what), model.shape, what);
   if (value.kind != model.kind || value.items.size() != model.items.size() ||
       (value.is(Kind::Span) && differ(context, value.shape[0], model.shape[0])))
-    failKind(context, value, what,
-             model.str() + (model.is(Kind::Span)
-                                ? model.items.size() > 1 ? " with a limit" : " without a limit"
-                                : ""));
+    failKind(context, value, what, model.str());
   for (auto [item, itemModel] : llvm::zip(value.items, model.items))
     item = conform(context, std::move(item), itemModel, what);
   return value;

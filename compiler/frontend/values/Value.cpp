@@ -41,8 +41,11 @@ llvm::SmallVector<Value *> Value::leaves() {
 std::string Value::str() const {
   switch (kind) {
   case Kind::Tile:
-    if (isLiteral)
-      return "the literal " + term->str();
+    if (isLiteral) {
+      std::string text = term->str();
+      bool looksWhole = text.find_first_not_of("-0123456789") == std::string::npos;
+      return "the literal " + text + (type.known() == DType::F64 && looksWhole ? ".0" : "");
+    }
     return type.str() + (shape.empty() ? "" : frontend::str(shape));
   case Kind::Tensor:
     // A host numbers its views and scratch tensors.
@@ -50,7 +53,8 @@ std::string Value::str() const {
   case Kind::Absent:
     return quoted(name) + ", which was left out";
   case Kind::Span:
-    return "a span of " + shape.front()->str();
+    return "a span of " + shape.front()->str() + (items.size() > 1 ? " with" : " without") +
+           " a limit";
   case Kind::Range:
     return "a range";
   case Kind::Tiles:

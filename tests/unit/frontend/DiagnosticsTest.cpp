@@ -127,6 +127,22 @@ TEST(Diagnostics, LikelySlipsEarnAWarning) {
               HasSubstr("1:13: warning: 'bfloat16' is no type, so it stands for any"));
 }
 
+TEST(Diagnostics, ACallWithoutEffectEarnsAWarning) {
+  for (const char *line : {"sort(x[0..4])", "maximum(x[0], 0)", "load(x[0])"})
+    EXPECT_THAT(check(inKernel(line)), HasSubstr("warning: the result of this call is not used"));
+  EXPECT_EQ(check("fn put(out y) { y[0] = 1; return 2 }\n"
+                  "fn show(v) { print(v); return v }\n"
+                  "kernel k(inout y: f32[N]) { put(y); show(1); atomic_add(y[0], 1) }"),
+            "");
+}
+
+TEST(Diagnostics, AFunctionReachedThroughItsArgumentIsNotRecursive) {
+  std::string apply = "fn apply(f, t) { return f(t) }\n"
+                      "kernel k(inout y: f32[4]) { y[:] = apply(g, y[:]) }\n";
+  EXPECT_EQ(check(apply + "fn g(t) { return apply(exp, t) }"), "");
+  EXPECT_THAT(check(apply + "fn g(t) { return apply(g, t) }"), HasSubstr("'apply' calls itself"));
+}
+
 TEST(Text, EveryKindOfLineEndCountsOnce) {
   EXPECT_EQ(check("# a\r# b\r\n\nconst A = qqq\r# c"),
             "test.tile:4:11: error: unknown name 'qqq'\nconst A = qqq\n          ^\n");
