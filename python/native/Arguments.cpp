@@ -150,8 +150,10 @@ Outcome Arguments::readValue(size_t index, PyObject *value) {
     return readCapsule(index, value);
   } else if (const DlExchangeApi *api = exchangeApiOf(value)) {
     DlTensor tensor{};
-    if (api->borrowTensor(value, &tensor) != 0)
-      return Outcome::Failed;
+    if (api->borrowTensor(value, &tensor) != 0) {
+      PyErr_Clear();
+      return Outcome::NeedsPython;
+    }
     if (tensor.device.type == TILE_DEVICE_CUDA && !hasStream) {
       if (api->currentStream(tensor.device.type, tensor.device.id, &stream) != 0)
         return Outcome::Failed;

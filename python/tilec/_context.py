@@ -43,6 +43,12 @@ class Module:
     def __dir__(self) -> list[str]:
         return list(self)
 
+    def __copy__(self) -> "Module":
+        return self
+
+    def __deepcopy__(self, memo: object) -> "Module":
+        return self
+
     def __repr__(self) -> str:
         return f"<tilec.Module: {', '.join(self)}>"
 
@@ -54,7 +60,7 @@ class Context:
         self,
         *,
         cache_dir: Path | None = None,
-        read_only_cache_dirs: Sequence[Path] | None = None,
+        read_only_cache_dirs: Path | Sequence[Path] | None = None,
         cache_bytes: int = 0,
         tune: Tune | None = None,
         tune_milliseconds: int = 0,
@@ -67,6 +73,8 @@ class Context:
             raise ArgumentError("cache_bytes and tune_bytes must be from 0 to 2**64 - 1")
         if not 0 <= tune_milliseconds < 2**32:
             raise ArgumentError("tune_milliseconds must be from 0 to 2**32 - 1")
+        if isinstance(read_only_cache_dirs, str | os.PathLike):
+            read_only_cache_dirs = [read_only_cache_dirs]
         # The library only borrows this. Modules and kernels keep it alive through the context.
         self._log = None if log is None else functools.partial(_forward, log)
         self._handle = _native.create_context(

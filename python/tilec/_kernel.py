@@ -62,6 +62,12 @@ class Kernel(_native.Launcher):
         self._indices = {parameter.name: i for i, parameter in enumerate(self.parameters)}
         self._outputs = [i for i, p in enumerate(self.parameters) if p.access == "out"]
 
+    def __copy__(self) -> "Kernel":
+        return self
+
+    def __deepcopy__(self, memo: object) -> "Kernel":
+        return self
+
     def __repr__(self) -> str:
         return f"<tilec.Kernel {self.name}({', '.join(map(str, self.parameters))})>"
 

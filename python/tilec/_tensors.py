@@ -84,12 +84,18 @@ def _describe_torch(tensor: Any, what: str) -> tuple[object, ...]:
         raise ArgumentError(f"{what} is on {tensor.device}, which is neither CPU nor CUDA")
     if tensor.is_neg():
         raise ArgumentError(f"{what} is negated lazily; pass its resolve_neg()")
+    try:
+        address, strides = tensor.data_ptr(), tensor.stride()
+    except RuntimeError as error:
+        raise ArgumentError(f"{what} is not a dense tensor in memory: {error}") from None
     dtype, gpu = pin_text(tensor.dtype), gpu_of(tensor)
-    return _describe(Tensor(tensor.data_ptr(), dtype, tensor.shape, tensor.stride(), gpu), what)
+    return _describe(Tensor(address, dtype, tensor.shape, strides, gpu), what)
 
 
 def normalize(value: Any, stream: int, what: str) -> object:
     """The argument in a form that the native side reads."""
+    if is_a(value, "numpy", "generic"):
+        value = value.item()
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, Tensor):
@@ -97,8 +103,6 @@ def normalize(value: Any, stream: int, what: str) -> object:
     if is_a(value, "numpy", "ndarray"):
         # NumPy's own DLPack export refuses the types of ml_dtypes.
         return _describe_ndarray(value, what, *value.__array_interface__["data"])
-    if is_a(value, "numpy", "generic"):
-        return normalize(value.item(), stream, what)
     if isinstance(value, numbers.Real):
         return int(value) if isinstance(value, numbers.Integral) else float(value)
     if is_a(value, "torch", "Tensor"):

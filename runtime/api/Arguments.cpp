@@ -31,6 +31,8 @@ public:
     if (seen[port])
       refuse(port, "is passed twice");
     seen[port] = true;
+    if (arg.reserved != 0)
+      refuse(port, "has ", arg.reserved, " in its reserved field, which must be 0");
     if (arg.kind == TILE_ARG_ABSENT)
       return;
     if (arg.kind < TILE_ARG_ABSENT || arg.kind > TILE_ARG_BOOL)

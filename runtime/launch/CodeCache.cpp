@@ -20,6 +20,26 @@ std::string describe(const CodeRequest &request) {
              request.target.machine);
 }
 
+std::string describe(const Specialization &kind) {
+  std::vector<std::string> parts;
+  for (const auto &[name, type] : kind.types)
+    parts.push_back(cat(name, '=', type));
+  for (const auto &[name, value] : kind.constants)
+    parts.push_back(cat(name, '=', value.str()));
+  for (const auto &[name, tensor] : kind.tensors)
+    parts.push_back(cat(
+        name, tensor.unitAxis < 0 ? " strided" : cat(" contiguous along axis ", tensor.unitAxis),
+        tensor.alignment < 16 ? cat(" aligned to ", tensor.alignment) : "",
+        tensor.mayOverlap ? " overlapping" : ""));
+  for (const std::string &name : kind.absent)
+    parts.push_back("without " + name);
+  if (!kind.narrow)
+    parts.emplace_back("extents from 2^31 on");
+  if (kind.check)
+    parts.emplace_back("with checks");
+  return join(parts, ", ");
+}
+
 } // namespace
 
 Key CodeCache::keyOf(const CodeRequest &request) const {
@@ -67,8 +87,8 @@ const Code &CodeCache::obtain(const CodeRequest &request, bool mayCompile) {
 
   std::optional<Code> code = stored(key);
   if (!code && !mayCompile)
-    fail(TILE_ERROR_NOT_CACHED, "no cache has ", describe(request),
-         " on arguments of this kind, and the policy forbids compiling");
+    fail(TILE_ERROR_NOT_CACHED, "no cache has ", describe(request), " on arguments of this kind (",
+         describe(request.specialization), "), and the policy forbids compiling");
   if (!code) {
     std::unique_ptr<Lease> lease = context.cache.lease(key);
     code = stored(key);

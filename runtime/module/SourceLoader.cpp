@@ -49,7 +49,7 @@ SourceFile readSource(const std::string &path) {
   if (text)
     return {path, std::move(*text)};
   std::string reason = errnoText();
-  if (errno == ENOENT)
+  if (errno == ENOENT && !path.starts_with('.'))
     if (std::string installed = fs::path(kernelFolder()) / path; isFile(installed))
       return readSource(installed);
   fail(TILE_ERROR_NOT_FOUND, "cannot read '", path, "': ", reason);
@@ -69,6 +69,10 @@ Sources loadSources(Context &context, SourceFile root) {
       SourcePosition position{sources[i].path, reference.line, reference.column};
       std::string path = locate(reference, position);
       auto [known, isNew] = indices.emplace(identityOf(path), sources.size());
+      if (known->second == i)
+        context.log.relay(path, cat(position, ": warning: '", reference.path,
+                                    "' is this file itself; to import an installed file of that "
+                                    "name, rename this one"));
       sources[i].references[reference.path] = known->second;
       if (!isNew)
         continue;

@@ -55,17 +55,30 @@ std::optional<std::string> readFile(const std::string &path, size_t limit) {
   return file ? readAll(file, limit) : std::nullopt;
 }
 
-bool replaceFile(const std::string &path, std::string_view data) {
+static void discard(const std::string &path) {
+  int reason = errno;
+  unlink(path.c_str());
+  errno = reason;
+}
+
+std::optional<std::string> writeBeside(const std::string &path, std::string_view data) {
   // Containers that share a folder also share process ids, so the name is random.
   std::string partial = cat(path, '.', std::random_device()(), ".partial");
   Descriptor file(open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!file)
-    return false;
-  if (writeAll(file, data) && std::rename(partial.c_str(), path.c_str()) == 0)
+    return std::nullopt;
+  if (writeAll(file, data))
+    return partial;
+  discard(partial);
+  return std::nullopt;
+}
+
+bool replaceFile(const std::string &path, std::string_view data) {
+  std::optional<std::string> partial = writeBeside(path, data);
+  if (partial && std::rename(partial->c_str(), path.c_str()) == 0)
     return true;
-  int reason = errno;
-  unlink(partial.c_str());
-  errno = reason;
+  if (partial)
+    discard(*partial);
   return false;
 }
 

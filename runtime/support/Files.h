@@ -30,6 +30,8 @@ std::optional<std::string> readAll(const Descriptor &file, size_t limit = SIZE_M
 bool writeAll(const Descriptor &file, std::string_view data);
 
 std::optional<std::string> readFile(const std::string &path, size_t limit = SIZE_MAX);
+/// Writes a new file in the folder of `path`, and gives its name.
+std::optional<std::string> writeBeside(const std::string &path, std::string_view data);
 /// Publishes by rename, so that a reader sees the old contents or the new, and never a part.
 bool replaceFile(const std::string &path, std::string_view data);
 bool isFile(const std::string &path);

@@ -21,7 +21,9 @@ def test_a_range_covers_every_shape_in_it_on_each_architecture(simulated):
         simulated("bench", "copy.bundle", *every, TILE_FAKE_ARCH=architecture, **NO_COMPILER)
     run = ("run", "copy.bundle", "x=[[1,2]]")
     assert simulated(*run, "-D", "T=i32", **NO_COMPILER).out == "y = [[1, 2]]\n"
-    assert "no cache has copy" in simulated(*run, "-D", "T=f32", status=1, **NO_COMPILER).err
+    missing = simulated(*run, "-D", "T=f32", status=1, **NO_COMPILER).err
+    assert "no cache has copy" in missing
+    assert "(T=f32, x contiguous along axis 1" in missing
 
 
 def test_a_stored_winner_goes_in(simulated):

@@ -29,6 +29,7 @@ def test_a_diagnostic_starts_with_its_place(tilec):
         ["compile", "copy.tile", "--emit", "sass"],
         ["compile", "copy.tile", "-D", "T"],
         ["run", "copy.tile", "x"],
+        ["run", "copy.tile", "--seed", "010"],
         ["run", "copy.tile", "--device", "tpu"],
         ["run", "copy.tile", "--fast"],
     ],

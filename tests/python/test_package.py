@@ -1,5 +1,6 @@
 """The Python package, on the CPU."""
 
+import copy
 import gc
 import shutil
 import subprocess
@@ -116,6 +117,26 @@ def test_torch_tensors_whose_memory_is_not_their_values_are_refused(module):
         module.axpy(torch.complex(x, x).conj().imag[4:], None, z)
     with pytest.raises(tilec.ArgumentError, match="'x' is a MaskedTensor"), pytest.warns():
         module.axpy(torch.masked.masked_tensor(x, x > 0)[4:], None, z)
+    with pytest.raises(tilec.ArgumentError, match="'x' is on meta"):
+        module.axpy(torch.ones(4, device="meta"), None, z)
+    with pytest.raises(tilec.ArgumentError, match="'x' is not a dense tensor"):
+        module.axpy(z.to_sparse(), None, z)
+
+
+def test_a_numpy_scalar_of_any_width_serves(module):
+    assert module.axpy(X, a=np.longdouble(3)).tolist() == [3, 6, 9]
+
+
+def test_what_holds_a_kernel_can_be_copied(module):
+    held = [module, module.axpy]
+    assert copy.deepcopy(held) == held == [copy.copy(item) for item in held]
+
+
+def test_one_read_only_cache_needs_no_list(tmp_path):
+    tilec.Context(cache_dir=tmp_path).from_source(SOURCE)
+    context = tilec.Context(cache_dir="", read_only_cache_dirs=str(tmp_path))
+    context.from_source(SOURCE)
+    assert context.counters()["parses"] == 0
 
 
 def test_importing_it_imports_no_array_library(prefix):

@@ -66,6 +66,8 @@ public:
       addEntry(*entry);
 
     std::string file = bundle.encode(Archive::bundle);
+    protectSources(options.output, module.sources);
+    protectSources(options.depfile, module.sources);
     writeOutput(options.output, file);
     if (!options.depfile.empty())
       writeOutput(options.depfile,

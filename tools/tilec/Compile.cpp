@@ -109,6 +109,7 @@ void compile(const CompileOptions &options) {
     throw UsageError{"a cubin is not text; name a file with -o"};
   Emit emit = options.emit == "tile" ? Emit::Tile : options.emit == "llvm" ? Emit::Llvm : Emit::Ptx;
   Session session(options.selection, withoutCache(wantsCubin));
+  protectSources(options.output, session.program.module.sources);
   std::vector<Compiled> results = compileDefaults(session, options, emit);
 
   if (wantsCubin && results.size() != 1)

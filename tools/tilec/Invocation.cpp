@@ -23,6 +23,14 @@ Array readArray(const std::string &path) {
   return decodeNpy(*file);
 }
 
+/// An element of which a conversion would lose more than rounding does.
+std::optional<Scalar> firstLost(const Array &array, DType type) {
+  for (size_t i = 0; array.type() != type && i < array.size(); ++i)
+    if (!fitNumber(array.at(i), type))
+      return array.at(i);
+  return std::nullopt;
+}
+
 /// Puts the argument before an error's message.
 template <typename Read>
 auto reading(const std::string &name, const std::string &value, Read read) {
@@ -73,7 +81,8 @@ Invocation::Invocation(Session &session, const Pins &pins, const std::vector<std
   }
 
   Pins allPins = pins;
-  allPins.merge(typesFromFiles());
+  Pins inferred = typesFromFiles();
+  allPins.insert(inferred.begin(), inferred.end());
   kernel = &session.kernel(allPins);
   const Interface &interface = kernel->interface;
   Frame types;
@@ -83,7 +92,15 @@ Invocation::Invocation(Session &session, const Pins &pins, const std::vector<std
     if (!interface.ports[port].isTensor())
       continue;
     DType type = interface.ports[port].type.in(types);
-    arrays[port] = reading(interface.ports[port].declared.name, value, [&] {
+    const std::string &name = interface.ports[port].declared.name;
+    if (std::optional<Scalar> lost = arrays[port] ? firstLost(*arrays[port], type) : std::nullopt) {
+      std::string problem = cat(name, '=', value, ": ", type, " cannot hold ", lost->str());
+      int variable = interface.ports[port].type.variable;
+      if (variable >= 0 && inferred.contains(interface.entry.types[variable].name))
+        interface.refuse(problem, ", but is the type of another file; choose one with -D");
+      session.context().log.warn(problem, problem);
+    }
+    arrays[port] = reading(name, value, [&] {
       if (arrays[port])
         return arrays[port]->type() == type ? std::move(*arrays[port]) : arrays[port]->as(type);
       if (value.starts_with(randomPrefix))

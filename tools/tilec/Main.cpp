@@ -51,7 +51,14 @@ void addInputs(CLI::App &command, std::vector<std::string> &inputs, uint64_t &se
   command.add_option("ARGUMENTS", inputs, "x=in.npy  w='[1,2,3]'  q=random:64x128  eps=1e-6")
       ->check(isAssignment())
       ->type_name("");
-  command.add_option("--seed", seed, "Of the random inputs")->capture_default_str();
+  command.add_option("--seed", seed, "Of the random inputs")
+      ->check([](const std::string &text) {
+        // The parser would take 010 for octal, and wrap a negative number.
+        bool isDecimal = text.find_first_not_of("0123456789") == std::string::npos &&
+                         (text == "0" || !text.starts_with('0'));
+        return isDecimal ? "" : "it must be digits, without a leading zero";
+      })
+      ->capture_default_str();
 }
 
 void addFormat(CLI::App &command, std::string &format) {

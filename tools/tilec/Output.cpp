@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <fcntl.h>
+#include <filesystem>
 #include <iostream>
 #include <unistd.h>
 #include <utility>
@@ -11,13 +12,24 @@
 namespace tile::cli {
 
 using namespace rt;
+namespace fs = std::filesystem;
+
+namespace {
+
+bool isStdout(const std::string &path) { return path.empty() || path == "-"; }
+
+[[noreturn]] void failToWrite(const std::string &path) {
+  fail(TILE_ERROR_ARGUMENT, "cannot write '", path, "': ", errnoText());
+}
+
+} // namespace
 
 Output::Output(std::string given) : path(std::move(given)) {
-  if (path.empty() || path == "-")
+  if (isStdout(path))
     return;
   file = Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
   if (!file)
-    fail(TILE_ERROR_ARGUMENT, "cannot write '", path, "': ", errnoText());
+    failToWrite(path);
 }
 
 void Output::write(std::string_view data) {
@@ -29,9 +41,53 @@ void Output::write(std::string_view data) {
   bool isReady =
       std::exchange(hasWritten, true) || ftruncate(file.get(), 0) == 0 || errno == EINVAL;
   if (!isReady || !writeAll(file, data))
-    fail(TILE_ERROR_ARGUMENT, "cannot write '", path, "': ", errnoText());
+    failToWrite(path);
 }
 
-void writeOutput(const std::string &path, std::string_view data) { Output(path).write(data); }
+Outputs::~Outputs() {
+  for (const auto &[partial, path] : pending)
+    unlink(partial.c_str());
+}
+
+void Outputs::add(const std::string &path, std::string_view data) {
+  std::error_code error;
+  fs::file_status old = fs::status(path, error);
+  // A link in /dev stands for an open descriptor, which would stay with the old file.
+  bool isPlain = fs::is_regular_file(old) && !path.starts_with("/dev/") &&
+                 !path.starts_with("/proc/") && access(path.c_str(), W_OK) == 0;
+  if (isStdout(path) || (!isPlain && fs::exists(fs::symlink_status(path, error))))
+    return Output(path).write(data);
+
+  std::string target = isPlain ? fs::canonical(path).string() : path;
+  std::optional<std::string> partial = writeBeside(target, data);
+  if (!partial && (errno == EACCES || errno == EROFS || errno == ENAMETOOLONG))
+    return Output(path).write(data);
+  if (!partial)
+    failToWrite(path);
+  pending.emplace_back(*partial, target);
+  if (isPlain)
+    fs::permissions(*partial, old.permissions(), error);
+}
+
+void Outputs::commit() {
+  for (; !pending.empty(); pending.pop_back()) {
+    const auto &[partial, path] = pending.back();
+    if (std::rename(partial.c_str(), path.c_str()) != 0)
+      failToWrite(path);
+  }
+}
+
+void writeOutput(const std::string &path, std::string_view data) {
+  Outputs outputs;
+  outputs.add(path, data);
+  outputs.commit();
+}
+
+void protectSources(const std::string &path, const Sources &sources) {
+  std::error_code error;
+  for (const SourceFile &source : sources)
+    if (!isStdout(path) && fs::equivalent(path, source.path, error))
+      fail(TILE_ERROR_ARGUMENT, "cannot write '", path, "', which is a source");
+}
 
 } // namespace tile::cli

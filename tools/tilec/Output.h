@@ -1,6 +1,7 @@
 // Where a command writes its result.
 #pragma once
 
+#include "protocol/Request.h"
 #include "runtime/support/Files.h"
 
 namespace tile::cli {
@@ -18,6 +19,25 @@ private:
   bool hasWritten = false;
 };
 
+/// Files that are written whole. A plain file keeps what it held until `commit`, so a failure costs
+/// none of them. Anything else, or one in a closed folder, is written at once.
+class Outputs {
+public:
+  Outputs() = default;
+  Outputs(const Outputs &) = delete;
+  ~Outputs();
+
+  void add(const std::string &path, std::string_view data);
+  void commit();
+
+private:
+  /// Each temporary file, with the one that it replaces.
+  std::vector<std::pair<std::string, std::string>> pending;
+};
+
 void writeOutput(const std::string &path, std::string_view data);
+
+/// Refuses a path that names one of the sources.
+void protectSources(const std::string &path, const Sources &sources);
 
 } // namespace tile::cli

@@ -3,7 +3,9 @@
 #include "tools/tilec/Npy.h"
 #include "tools/tilec/Output.h"
 
+#include <filesystem>
 #include <iostream>
+#include <set>
 
 namespace tile::cli {
 
@@ -14,8 +16,12 @@ void run(const RunOptions &options) {
   const Interface &interface = call.kernel->interface;
 
   std::multimap<int, std::string> saves;
+  std::set<std::filesystem::path> paths;
   for (const std::string &save : options.saves) {
     auto [name, path] = splitAssignment(save);
+    if (path.empty() || !paths.insert(std::filesystem::absolute(path).lexically_normal()).second)
+      throw UsageError{cat("--save ", save, " needs a file of its own")};
+    protectSources(path, session.program.module.sources);
     int port = call.portNamed(name);
     if (!interface.ports[port].isWritten())
       interface.refuse("'", name, "' is not written, so there is nothing to save");
@@ -42,8 +48,10 @@ void run(const RunOptions &options) {
   session.context().count(Counter::Launches);
   call.download();
 
+  Outputs files;
   for (const auto &[port, path] : saves)
-    writeOutput(path, encodeNpy(*call.arrays[port]));
+    files.add(path, encodeNpy(*call.arrays[port]));
+  files.commit();
   for (size_t port = 0; port < interface.ports.size(); ++port) {
     const std::string &name = interface.ports[port].declared.name;
     if (call.arrays[port] && interface.ports[port].isWritten() && !saves.contains(port))

@@ -116,8 +116,9 @@ TILE_API tile_status tile_context_counter(const tile_context *context, const cha
 
 typedef struct tile_module tile_module;
 
-/* Reads and checks the file and all that it imports. Later edits do not reach the module. A path
- * that names no file is tried among the installed kernels.
+/* Reads the file and all that it imports, and checks its entry points with all that they use. Later
+ * edits do not reach the module. A path that names no file, and does not start with a dot, is tried
+ * among the installed kernels.
  *
  * The file may also be a bundle from `tilec build`. Where the context's policy is TUNE, that of a
  * bundle's kernels is CACHED. */
@@ -227,7 +228,7 @@ typedef struct tile_arg {
   const int64_t *strides; /* In elements, of any sign. NULL is contiguous, last axis fastest. */
   tile_device device;
   tile_dtype dtype;
-  int32_t reserved;
+  int32_t reserved; /* Must be 0. */
   union {
     int64_t i;
     uint64_t u;

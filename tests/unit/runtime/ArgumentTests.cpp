@@ -94,6 +94,7 @@ TEST_F(Argument, TensorMustBeWellFormed) {
   expectRefusal(changed([](tile_arg &a) { a.dtype.lanes = 4; }), "4 lanes");
   expectRefusal(changed([](tile_arg &a) { a.device.type = 8; }), "neither CPU nor CUDA");
   expectRefusal(changed([](tile_arg &a) { a.kind = 99; }), "unknown kind 99");
+  expectRefusal(changed([](tile_arg &a) { a.reserved = 5; }), "which must be 0");
   expectRefusal(changed([](tile_arg &a) { a.struct_size = 0; }), "struct_size of argument 2");
   expectRefusal({x, tensor(reinterpret_cast<char *>(out) + 1, {2, 3})}, "not aligned");
   expectRefusal({x, tensor(out, {2, -3})}, "has the extent -3");
