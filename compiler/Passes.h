@@ -10,8 +10,8 @@ namespace tile {
   X(simplify, "simplify", "Fold constants, sink broadcasts and remove what is unused")             \
   X(narrowMasks, "narrow-masks", "Turn comparisons of index tiles into tile.below")                \
   X(compareDraws, "compare-draws", "Compare a random word with a threshold, not its fraction")     \
-  X(foldScale, "fold-scale", "Move the scale of a product through max and into exp")               \
   X(allowFusing, "allow-fusing", "Mark the multiplies that may fuse with their sums")              \
+  X(foldScale, "fold-scale", "Move the scale of a product through max and into exp")               \
   X(guardMasks, "guard-masks", "Skip a mask where the whole tile passes it")                       \
   X(chunkRows, "chunk-rows", "Work through a row that no registers can hold in a loop")            \
   X(alignRows, "align-rows", "Start the tile of an odd row on a 16-byte boundary")                 \

@@ -63,6 +63,16 @@ StringRef whyNotAhead(LoadOp load) {
   return {};
 }
 
+/// Warp groups side by side each hold some columns of an earlier product, and each need all of them
+/// as a left operand. These meet in shared memory anyway, and may as well be read from there.
+bool joinsWarpGroups(MmaOp op, const MmaPlan &plan) {
+  if (plan.unit != MmaUnit::Wgmma || plan.warpsN == 1)
+    return false;
+  Slice needs;
+  needs.add(op.getA());
+  return llvm::any_of(needs.operations(), llvm::IsaPred<MmaOp>);
+}
+
 class Stager {
 public:
   explicit Stager(KernelOp kernel) : kernel(kernel), settings(kernel) {}
@@ -161,9 +171,8 @@ private:
   void planProduct(MmaOp op, bool chained) {
     Product product{op, MmaPlan::choose(op, settings.warps(), chained)};
     const MmaPlan &plan = product.plan;
-    // Warp groups side by side would each need all of the left operand in their registers.
-    bool isShared = plan.unit == MmaUnit::Fma || (plan.unit == MmaUnit::Wgmma && plan.warpsN > 1);
-    if (isShared || aheadLoad(beforeTranspose(op.getA()).first))
+    if (plan.unit == MmaUnit::Fma || joinsWarpGroups(op, plan) ||
+        aheadLoad(beforeTranspose(op.getA()).first))
       product.left = require(product, op.getA(), 1, plan.paddedM(), 64);
     product.right = require(product, op.getB(), 0, plan.paddedN(), plan.stepN());
     products.push_back(product);

@@ -66,7 +66,7 @@ LogicalResult scaleAfterMax(ReduceOp op, PatternRewriter &rewriter) {
 }
 
 LogicalResult scaleIntoExp(MapOp op, PatternRewriter &rewriter) {
-  if (op.getFn() != Fn::Exp || !op.getFast())
+  if ((op.getFn() != Fn::Exp && op.getFn() != Fn::Exp2) || !op.getFast())
     return failure();
   MapOp difference = definingMap(op.getInputs()[0], Fn::Sub);
   std::optional<Scaled> scaled = difference ? matchScaled(difference.getInputs()[0]) : std::nullopt;
@@ -79,9 +79,10 @@ LogicalResult scaleIntoExp(MapOp op, PatternRewriter &rewriter) {
   Value shift = difference.getInputs()[1];
   Value floor = real(-std::numeric_limits<float>::max() / 2);
   shift = builder.map(Fn::Select, {builder.map(Fn::Lt, {shift, floor}), floor, shift});
-  Value exponent = builder.map(
-      Fn::Fma, {scaled->product, builder.map(Fn::Mul, {scaled->scale, real(std::numbers::log2e)}),
-                builder.map(Fn::Mul, {shift, real(-std::numbers::log2e)})});
+  double toBase2 = op.getFn() == Fn::Exp ? std::numbers::log2e : 1;
+  Value exponent =
+      builder.map(Fn::Fma, {scaled->product, builder.map(Fn::Mul, {scaled->scale, real(toBase2)}),
+                            builder.map(Fn::Mul, {shift, real(-toBase2)})});
   remark(op) << "the product's scale is folded into exp2";
   rewriter.replaceOp(op, builder.map(Fn::Exp2, exponent, /*fast=*/true));
   return success();

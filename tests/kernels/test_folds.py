@@ -185,7 +185,7 @@ def test_sort_of_other_ranks(device):
 
 
 # The last row is too long for the registers of any GPU's block or cluster.
-@pytest.mark.parametrize(("length", "count"), [(3000, 50), (32000, 50), (300000, 3)])
+@pytest.mark.parametrize(("length", "count"), [(3000, 50), (9000, 200), (32000, 50), (300000, 3)])
 def test_topk_of_a_long_row(device, length, count):
     source = """
     kernel best(x: f32[N], out values: f32[K], out indices: i64[K]) {

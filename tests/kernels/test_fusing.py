@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from numerics import wide
 from values import assert_close, small
 
 SOURCE = """
@@ -25,8 +26,18 @@ kernel masked(x: f32[R, N], out y: f32[R, N], s: f32) grid r in 0..R {
 kernel in_passes(x: f32[R, N], out y: f32[R, N], s: f32) grid r in 0..R {
   var (top, total) = (f32(-inf), f32(0))
   for n in tiles(N, 1024) { top = maximum(top, max(load(x[r, n], pad=-inf) * s)) }
-  for n in tiles(N, 1024) { total += sum(exp(load(x[r, n], pad=-inf) * s - top)) }
+  for n in tiles(N, 1024) { total += sum(exp(where(n.valid, -top + x[r, n] * s, -inf))) }
   for n in tiles(N, 1024) { y[r, n] = exp2((x[r, n] * s - top) * 1.442695) / total }
+}
+
+kernel gaps(q: f16[64, 64], out y: f32[64, 64]) {
+  let v = mma(q[:, :], transpose(q[:, :])) * 0.1
+  y[:, :] = sqrt(max(v, axis=1, keep=true) - v)
+}
+
+kernel in_base_2(q: f16[64, 64], out y: f32[64, 64]) {
+  let v = mma(q[:, :], transpose(q[:, :])) * 0.1
+  y[:, :] = exp2(v - max(v, axis=1, keep=true))
 }
 
 kernel scores(q: f16[64, 64], keep: bool[64, 64], out y: f32[64, 64], s: f32) require s > 0 {
@@ -51,3 +62,11 @@ def test_a_finite_mask_under_the_scale_of_a_product(device):
     y = device.run(SOURCE, "scores", q=small("f16", (64, 64)), keep=keep, s=0.08838835)
     assert_close(y[0], 1 / 64, 1e-5)
     assert_close(y[1], np.arange(64) == 0, 1e-5)
+
+
+def test_a_scaled_product_meets_its_maximum(device):
+    q = small("f16", (64, 64), limit=2)
+    v = wide(q) @ wide(q).T * 0.1
+    gaps = v.max(axis=1, keepdims=True) - v
+    assert_close(device.run(SOURCE, "gaps", q=q), np.sqrt(gaps), 1e-4)
+    assert_close(device.run(SOURCE, "in_base_2", q=q), np.exp2(-gaps), 1e-4)

@@ -2,8 +2,6 @@
 // RUN: sed 's/, mappable//' %s | tile-opt --stage-operands | FileCheck %s --check-prefix=THREADS
 // RUN: sed 's/mappable/may_overlap/' %s | tile-opt --stage-operands \
 // RUN:   | FileCheck %s --check-prefix=WRITTEN
-// RUN: sed 's/mappable/may_overlap/; s/target =/knobs = {warps = 8}, &/' %s \
-// RUN:   | tile-opt --stage-operands | FileCheck %s --check-prefix=BESIDE
 // RUN: sed s/sm_90a/sm_80/ %s | tile-opt --stage-operands | FileCheck %s --check-prefix=AMPERE
 
 // CHECK: %[[RING:.*]] = tile.ring [{{.*}}64 x 32, f16, inner 1, swizzle 64>, {{.*}}] tma
@@ -23,10 +21,6 @@
 // WRITTEN: %[[A:.*]] = tile.load
 // WRITTEN: tile.to_shared
 // WRITTEN: tile.mma_start wgmma %[[A]],
-
-// Two warp groups with the same rows read them from shared memory.
-// BESIDE: %[[A:.*]] = tile.to_shared
-// BESIDE: tile.mma_start wgmma %[[A]],
 
 // AMPERE-NOT: tma
 // AMPERE: tile.mma_start sync
