@@ -22,6 +22,7 @@ std::string describe(const CodeRequest &request) {
 
 std::string describe(const Specialization &kind) {
   std::vector<std::string> parts;
+  parts.reserve(kind.types.size() + kind.constants.size() + kind.tensors.size());
   for (const auto &[name, type] : kind.types)
     parts.push_back(cat(name, '=', type));
   for (const auto &[name, value] : kind.constants)
