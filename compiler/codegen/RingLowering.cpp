@@ -44,12 +44,9 @@ private:
   int64_t depth;
 };
 
-/// An arrival does not wait for the thread's loads under way, and the copy engine can overtake
-/// them. So each thread fences its own reads before it lets go of the slot.
-bool needsFenceToRelease(RingOp ring) { return ring.getTma() && isReadByThreads(ring); }
-
+/// Each lane answers for its own reads. compute-sanitizer follows no order through another lane.
 int64_t releasesOfWarp(RingOp ring) {
-  return (needsFenceToRelease(ring) ? warpSize : 1) * (ring.getMulticast() ? 2 : 1);
+  return (isReadByThreads(ring) ? warpSize : 1) * (ring.getMulticast() ? 2 : 1);
 }
 
 Reg variable(Emitter &e, int64_t initial) {
@@ -146,8 +143,13 @@ void lower(Emitter &e, RingTakeOp op) {
 void lower(Emitter &e, RingReleaseOp op) {
   Ring ring(e, op.getRing());
   Reg empty = ring.empty(ring.advance(e.cursors[op.getRing()].release).first);
-  bool everyLane = needsFenceToRelease(ringOf(op.getRing()));
-  everyLane ? e.fenceAsyncProxy() : e.syncWarp();
+  bool everyLane = isReadByThreads(ringOf(op.getRing()));
+  // An arrival does not wait for the thread's loads under way, and the copy engine can overtake
+  // them.
+  if (everyLane && ringOf(op.getRing()).getTma())
+    e.fenceAsyncProxy();
+  if (!everyLane)
+    e.syncWarp();
   if (!ringOf(op.getRing()).getMulticast())
     return arrive(e, empty, everyLane ? nullptr : e.CreateIsNull(e.lane));
   // With the cluster's scope, the arrival would wait for all of the thread's accesses under way.
