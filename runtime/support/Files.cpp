@@ -55,31 +55,35 @@ std::optional<std::string> readFile(const std::string &path, size_t limit) {
   return file ? readAll(file, limit) : std::nullopt;
 }
 
-static void discard(const std::string &path) {
-  int reason = errno;
-  unlink(path.c_str());
-  errno = reason;
-}
-
-std::optional<std::string> writeBeside(const std::string &path, std::string_view data) {
+std::optional<Replacement> Replacement::write(const std::string &path, std::string_view data) {
   // Containers that share a folder also share process ids, so the name is random.
   std::string partial = cat(path, '.', std::random_device()(), ".partial");
   Descriptor file(open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!file)
     return std::nullopt;
-  if (writeAll(file, data))
-    return partial;
-  discard(partial);
-  return std::nullopt;
+  Replacement replacement(path, partial);
+  if (!writeAll(file, data))
+    return std::nullopt;
+  return replacement;
+}
+
+Replacement::~Replacement() {
+  int reason = errno;
+  if (!partial.empty())
+    unlink(partial.c_str());
+  errno = reason;
+}
+
+bool Replacement::publish() {
+  if (std::rename(partial.c_str(), path.c_str()) != 0)
+    return false;
+  partial.clear();
+  return true;
 }
 
 bool replaceFile(const std::string &path, std::string_view data) {
-  std::optional<std::string> partial = writeBeside(path, data);
-  if (partial && std::rename(partial->c_str(), path.c_str()) == 0)
-    return true;
-  if (partial)
-    discard(*partial);
-  return false;
+  std::optional<Replacement> replacement = Replacement::write(path, data);
+  return replacement && replacement->publish();
 }
 
 bool isFile(const std::string &path) {

@@ -30,9 +30,27 @@ std::optional<std::string> readAll(const Descriptor &file, size_t limit = SIZE_M
 bool writeAll(const Descriptor &file, std::string_view data);
 
 std::optional<std::string> readFile(const std::string &path, size_t limit = SIZE_MAX);
-/// Writes a new file in the folder of `path`, and gives its name.
-std::optional<std::string> writeBeside(const std::string &path, std::string_view data);
-/// Publishes by rename, so that a reader sees the old contents or the new, and never a part.
+
+/// New contents that wait beside a file. They are published by rename, so that a reader sees the
+/// old or the new and never a part, or else removed.
+class Replacement {
+public:
+  static std::optional<Replacement> write(const std::string &path, std::string_view data);
+  Replacement(Replacement &&other) noexcept
+      : path(std::move(other.path)), partial(std::exchange(other.partial, {})) {}
+  ~Replacement();
+
+  bool publish();
+
+  std::string path;
+  /// Where they wait. Empty once they are published.
+  std::string partial;
+
+private:
+  Replacement(std::string path, std::string partial)
+      : path(std::move(path)), partial(std::move(partial)) {}
+};
+
 bool replaceFile(const std::string &path, std::string_view data);
 bool isFile(const std::string &path);
 /// Up to and with the last slash.

@@ -55,6 +55,8 @@ public:
   }
 
   void run() {
+    protectSources(options.output, module.sources);
+    protectSources(options.depfile, module.sources);
     std::vector<const Entry *> entries = module.listed;
     if (!options.kernels.empty())
       entries.clear();
@@ -66,8 +68,6 @@ public:
       addEntry(*entry);
 
     std::string file = bundle.encode(Archive::bundle);
-    protectSources(options.output, module.sources);
-    protectSources(options.depfile, module.sources);
     writeOutput(options.output, file);
     if (!options.depfile.empty())
       writeOutput(options.depfile,

@@ -44,11 +44,6 @@ void Output::write(std::string_view data) {
     failToWrite(path);
 }
 
-Outputs::~Outputs() {
-  for (const auto &[partial, path] : pending)
-    unlink(partial.c_str());
-}
-
 void Outputs::add(const std::string &path, std::string_view data) {
   std::error_code error;
   fs::file_status old = fs::status(path, error);
@@ -59,22 +54,20 @@ void Outputs::add(const std::string &path, std::string_view data) {
     return Output(path).write(data);
 
   std::string target = isPlain ? fs::canonical(path).string() : path;
-  std::optional<std::string> partial = writeBeside(target, data);
-  if (!partial && (errno == EACCES || errno == EROFS || errno == ENAMETOOLONG))
+  std::optional<Replacement> replacement = Replacement::write(target, data);
+  if (!replacement && (errno == EACCES || errno == EROFS || errno == ENAMETOOLONG))
     return Output(path).write(data);
-  if (!partial)
+  if (!replacement)
     failToWrite(path);
-  pending.emplace_back(*partial, target);
   if (isPlain)
-    fs::permissions(*partial, old.permissions(), error);
+    fs::permissions(replacement->partial, old.permissions(), error);
+  pending.push_back(std::move(*replacement));
 }
 
 void Outputs::commit() {
-  for (; !pending.empty(); pending.pop_back()) {
-    const auto &[partial, path] = pending.back();
-    if (std::rename(partial.c_str(), path.c_str()) != 0)
-      failToWrite(path);
-  }
+  for (Replacement &replacement : pending)
+    if (!replacement.publish())
+      failToWrite(replacement.path);
 }
 
 void writeOutput(const std::string &path, std::string_view data) {

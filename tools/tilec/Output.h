@@ -23,16 +23,11 @@ private:
 /// none of them. Anything else, or one in a closed folder, is written at once.
 class Outputs {
 public:
-  Outputs() = default;
-  Outputs(const Outputs &) = delete;
-  ~Outputs();
-
   void add(const std::string &path, std::string_view data);
   void commit();
 
 private:
-  /// Each temporary file, with the one that it replaces.
-  std::vector<std::pair<std::string, std::string>> pending;
+  std::vector<rt::Replacement> pending;
 };
 
 void writeOutput(const std::string &path, std::string_view data);
