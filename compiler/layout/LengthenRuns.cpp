@@ -1,6 +1,6 @@
 // In an accumulator's layout a thread holds two neighbouring elements, so an access by threads
-// would cover half a sector of a 16-bit row. Neighbouring lanes trade their pairs
-// before a store, or after a load, and then each moves a whole vector.
+// would cover half a sector of a 16-bit row. Neighbouring lanes trade their pairs before a store,
+// or after a load, and then each moves a whole vector.
 #include "compiler/layout/LengthenRuns.h"
 #include "compiler/Passes.h"
 #include "compiler/analysis/AccessFacts.h"

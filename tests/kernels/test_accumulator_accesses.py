@@ -28,8 +28,8 @@ kernel lower(a: f16[M, K], b: f16[K, N], inout c: T[M, N], const BM: i64, const 
   store(c[m, n], T(mma(a[m, :], b[:, n]) + f32(c[m, n])), mask=n.index <= m.index[:, new])
 }
 """
-# Four lanes trade in the first two and the last, two in the next two, and none in the fifth.
-TILES = [(128, 64), (64, 128), (64, 80), (16, 64), (16, 32), (48, 120)]
+# The lanes that trade are 4, 4, 2, 2, 4, 4 and none.
+TILES = [(128, 64), (64, 128), (64, 80), (16, 64), (16, 32), (48, 120), (16, 24)]
 ROWS, COLUMNS = 150, 160
 
 
