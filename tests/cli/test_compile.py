@@ -30,6 +30,8 @@ def test_a_diagnostic_starts_with_its_place(tilec):
         ["compile", "copy.tile", "-D", "T"],
         ["run", "copy.tile", "x"],
         ["run", "copy.tile", "--seed", "010"],
+        ["serve", "socket", "--jobs", "010"],
+        ["serve", "socket", "--time-limit", "0x10"],
         ["run", "copy.tile", "--device", "tpu"],
         ["run", "copy.tile", "--fast"],
     ],

@@ -3,6 +3,7 @@
 import resource
 import signal
 import subprocess
+import tempfile
 
 import numpy as np
 import pytest
@@ -74,10 +75,31 @@ def test_a_saved_file_keeps_its_link_and_mode(tilec, add):
     assert file.stat().st_mode & 0o777 == 0o600
 
 
-@pytest.mark.parametrize("command", ["compile", "build"])
-def test_a_source_is_not_overwritten(tilec, command):
+def test_a_failure_spares_a_file_in_shared_memory(add):
+    with tempfile.NamedTemporaryFile(dir="/dev/shm") as file:
+        saves = ("--save", f"a={file.name}", "--save", "c=no/folder.npy")
+        add("a=whole.npy", "b=whole.npy", *saves, status=1)
+        assert file.read() == b""
+
+
+@pytest.mark.parametrize("path", ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"])
+def test_an_open_descriptor_gets_the_output(tilec, path):
+    with (tilec.folder / "out").open("w+") as file:
+        command = [tilec.program, "compile", "copy.tile", "-o", path]
+        subprocess.run(command, cwd=tilec.folder, env=tilec.env, stdout=file, check=True)
+        assert ".entry" in file.read()
+
+
+@pytest.mark.parametrize("command", ["compile", "build", "bench"])
+def test_a_source_is_not_overwritten(simulated, command):
+    before = contents(simulated)
+    assert "is a source" in simulated(command, "copy.tile", "-o", "./copy.tile", status=1).err
+    assert contents(simulated) == before
+
+
+def test_tuning_results_are_not_exported_over_a_source(tilec):
     before = contents(tilec)
-    assert "is a source" in tilec(command, "copy.tile", "-o", "./copy.tile", status=1).err
+    assert "named like a source" in tilec("cache", "export", "copy.tile", status=2).err
     assert contents(tilec) == before
 
 

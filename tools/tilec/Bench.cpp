@@ -102,6 +102,7 @@ void bench(const BenchOptions &options) {
 
   // CSV goes out row by row, so that a sweep that is cut short leaves what it has.
   bool streams = options.format == "csv";
+  protectSources(options.output, session.program.module.sources);
   Output output(options.output);
 
   auto showProgress = [shows = isatty(STDERR_FILENO)](const std::string &text) {

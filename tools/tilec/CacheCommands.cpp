@@ -65,6 +65,9 @@ void pruneCache(const std::string &size) {
 }
 
 void exportTunings(const std::string &path) {
+  // Other commands take the kernel's file here.
+  if (path.ends_with(".tile"))
+    throw UsageError{cat("'", path, "' is named like a source; give the file to write")};
   Folder folder;
   Archive archive;
   for (const auto &[key, tuning] : tuningsIn(folder.store))

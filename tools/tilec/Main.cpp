@@ -17,6 +17,16 @@ CLI::Option *addRepeated(CLI::App &command, const char *name, std::vector<std::s
   return command.add_option(name, values, help)->allow_extra_args(false)->type_name(form);
 }
 
+/// The parser alone would take 010 for octal, and wrap a negative number.
+template <std::integral Number>
+CLI::Option *addNumber(CLI::App &command, const char *name, Number &value, const char *help) {
+  return command.add_option(name, value, help)->check([](const std::string &text) {
+    bool isDecimal = text.find_first_not_of("0123456789") == std::string::npos &&
+                     (text == "0" || !text.starts_with('0'));
+    return isDecimal ? "" : "it must be digits, without a leading zero";
+  });
+}
+
 CLI::Validator isAssignment() {
   return {[](const std::string &text) -> std::string {
             size_t sign = text.find('=');
@@ -51,14 +61,7 @@ void addInputs(CLI::App &command, std::vector<std::string> &inputs, uint64_t &se
   command.add_option("ARGUMENTS", inputs, "x=in.npy  w='[1,2,3]'  q=random:64x128  eps=1e-6")
       ->check(isAssignment())
       ->type_name("");
-  command.add_option("--seed", seed, "Of the random inputs")
-      ->check([](const std::string &text) {
-        // The parser would take 010 for octal, and wrap a negative number.
-        bool isDecimal = text.find_first_not_of("0123456789") == std::string::npos &&
-                         (text == "0" || !text.starts_with('0'));
-        return isDecimal ? "" : "it must be digits, without a leading zero";
-      })
-      ->capture_default_str();
+  addNumber(command, "--seed", seed, "Of the random inputs")->capture_default_str();
 }
 
 void addFormat(CLI::App &command, std::string &format) {
@@ -125,7 +128,7 @@ void addBench(CLI::App &app) {
   addSelection(*command, options->selection);
   addInputs(*command, options->inputs, options->seed);
   command->add_option("--device", options->device, "cuda or cuda:N");
-  command->add_option("--runs", options->runs, "How many runs each time comes from")
+  addNumber(*command, "--runs", options->runs, "How many runs each time comes from")
       ->check(CLI::Range(1, 1'000'000))
       ->capture_default_str();
   command->add_flag("--graph", options->graph, "Times replays of a CUDA graph, with a warm L2");
@@ -182,10 +185,9 @@ void addServe(CLI::App &app) {
   command->add_option("SOCKET", options->socket, "Where to listen; clients set TILE_SERVICE to it")
       ->envname("TILE_SERVICE")
       ->required();
-  command
-      ->add_option("-j,--jobs", options->jobs, "Compiles at a time; one for each core by default")
+  addNumber(*command, "-j,--jobs", options->jobs, "Compiles at a time; one for each core by default")
       ->check(CLI::Range(1, 1024));
-  command->add_option("--time-limit", options->timeLimitSeconds, "Seconds for one compile")
+  addNumber(*command, "--time-limit", options->timeLimitSeconds, "Seconds for one compile")
       ->check(CLI::Range(1, 540))
       ->capture_default_str();
   command->add_option("--max-request", options->maxRequest, "The largest request")

@@ -18,6 +18,11 @@ namespace {
 
 bool isStdout(const std::string &path) { return path.empty() || path == "-"; }
 
+/// Such a link stands for an open descriptor, which a rename would leave with the old file.
+bool namesDescriptor(const std::string &path) {
+  return path.starts_with("/dev/std") || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
+}
+
 [[noreturn]] void failToWrite(const std::string &path) {
   fail(TILE_ERROR_ARGUMENT, "cannot write '", path, "': ", errnoText());
 }
@@ -47,9 +52,7 @@ void Output::write(std::string_view data) {
 void Outputs::add(const std::string &path, std::string_view data) {
   std::error_code error;
   fs::file_status old = fs::status(path, error);
-  // A link in /dev stands for an open descriptor, which would stay with the old file.
-  bool isPlain = fs::is_regular_file(old) && !path.starts_with("/dev/") &&
-                 !path.starts_with("/proc/") && access(path.c_str(), W_OK) == 0;
+  bool isPlain = fs::is_regular_file(old) && !namesDescriptor(path) && access(path.c_str(), W_OK) == 0;
   if (isStdout(path) || (!isPlain && fs::exists(fs::symlink_status(path, error))))
     return Output(path).write(data);
 
