@@ -7,6 +7,7 @@ import argparse
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -17,6 +18,7 @@ PYTEST = (sys.executable, "-m", "pytest", "-q", "--color=no", "--device=cuda")
 CLEAN = {"memcheck": "ERROR SUMMARY: 0 errors", "racecheck": "RACECHECK SUMMARY: 0 hazards"}
 BATCH = 24
 PADDING = 65536
+TRIES = 3
 TIMED_OUT = 124
 
 
@@ -41,15 +43,26 @@ def verdict(tool: str, status: int, output: str) -> tuple[bool, str]:
     return clean, f"{tests[1]}; {summary[0]}"
 
 
+def crashed_by_itself(status: int, output: str) -> bool:
+    """As 2025.3.1 now and then does. Nothing may have been found before, by it or by a test."""
+    uneventful = re.fullmatch(r"=+ COMPUTE-SANITIZER\n[.s\s]*", output)
+    return status == -signal.SIGSEGV and bool(uneventful)
+
+
 def check(tool: str, tests: list[str], log: Path, seconds: int, jobs: int) -> tuple[bool, str]:
     # `timeout` ends the sanitizer's children too. Some tests make the driver refuse a call.
     command = ["timeout", "--kill-after=10", str(seconds), "compute-sanitizer", f"--tool={tool}"]
     command += ["--report-api-errors=no", f"--max-connections={10 * jobs}"]
     # Without room between allocations, an access beyond one lands in the next, and passes.
     command += [f"--padding={PADDING}", *PYTEST, *tests]
-    with log.open("w") as file:
-        status = subprocess.call(command, cwd=ROOT, stdout=file, stderr=subprocess.STDOUT)
-    return verdict(tool, status, log.read_text(errors="replace"))
+    for _ in range(TRIES):
+        with log.open("w") as file:
+            status = subprocess.call(command, cwd=ROOT, stdout=file, stderr=subprocess.STDOUT)
+        output = log.read_text(errors="replace")
+        if not crashed_by_itself(status, output):
+            break
+        print(f"{log}: compute-sanitizer itself crashed", file=sys.stderr, flush=True)
+    return verdict(tool, status, output)
 
 
 def main() -> int:

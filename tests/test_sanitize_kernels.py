@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
+BANNER = "========= COMPUTE-SANITIZER"
 MEMORY = "========= ERROR SUMMARY: 0 errors"
 RACES = "========= RACECHECK SUMMARY: 0 hazards displayed (0 errors, 0 warnings)"
 WARNING = "========= RACECHECK SUMMARY: 1 hazard displayed (0 errors, 1 warning)"
@@ -50,6 +51,7 @@ def test_each_tool_gets_every_test_once(tmp_path):
         (f"echo '3 passed in 1.0s'; echo '{RACES}'; exit 1", "3 passed"),
         (f"echo '..'; echo '{RACES}'", "no summary"),
         ("echo '3 passed in 1.0s'", "no summary"),
+        (f"echo '{BANNER}'; kill -SEGV $$", "no summary"),
         ("sleep 60", "ran out of time"),
     ],
 )
@@ -59,3 +61,12 @@ def test_a_batch_is_clean_only_if_all_of_it_says_so(tmp_path, stand_in, reason):
     assert result.returncode == 1
     assert result.stdout.startswith("NOT CLEAN")
     assert reason in result.stdout
+
+
+@pytest.mark.parametrize(("before", "status"), [("..", 0), (".F", 1), ("========= Race", 1)])
+def test_a_crash_of_the_tool_is_tried_again_unless_it_found_something(tmp_path, before, status):
+    stand_in = f"""echo '{BANNER}'
+    if mkdir {tmp_path}/once; then echo '{before}'; kill -SEGV $$; fi
+    echo '3 passed in 1.0s'; echo '{RACES}'"""
+    file = ROOT / "tests/kernels/test_harness.py"
+    assert sanitize(tmp_path, stand_in, "--tool=racecheck", file).returncode == status
