@@ -185,7 +185,8 @@ void addServe(CLI::App &app) {
   command->add_option("SOCKET", options->socket, "Where to listen; clients set TILE_SERVICE to it")
       ->envname("TILE_SERVICE")
       ->required();
-  addNumber(*command, "-j,--jobs", options->jobs, "Compiles at a time; one for each core by default")
+  addNumber(*command, "-j,--jobs", options->jobs,
+            "Compiles at a time; one for each core by default")
       ->check(CLI::Range(1, 1024));
   addNumber(*command, "--time-limit", options->timeLimitSeconds, "Seconds for one compile")
       ->check(CLI::Range(1, 540))

@@ -52,7 +52,8 @@ void Output::write(std::string_view data) {
 void Outputs::add(const std::string &path, std::string_view data) {
   std::error_code error;
   fs::file_status old = fs::status(path, error);
-  bool isPlain = fs::is_regular_file(old) && !namesDescriptor(path) && access(path.c_str(), W_OK) == 0;
+  bool isPlain =
+      fs::is_regular_file(old) && !namesDescriptor(path) && access(path.c_str(), W_OK) == 0;
   if (isStdout(path) || (!isPlain && fs::exists(fs::symlink_status(path, error))))
     return Output(path).write(data);
 
