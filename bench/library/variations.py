@@ -76,6 +76,37 @@ def residual_gemm(device, n):
     )
 
 
+def atomic_gemm(device, m, n, k):
+    a, b, c = normal(device, m, k), normal(device, k, n), normal(device, m, n, dtype=torch.float32)
+    c *= k**0.5
+    theirs, some = c.clone(), spread(m, 512)
+    expected = c[some].double() + a[some].double() @ b.double()
+    return Work(
+        local("variations").atomic_matmul,
+        {"a": a, "b": b, "c": c},
+        c,
+        lambda: (c[some], expected),
+        {"cuBLAS": lambda: torch.addmm(theirs, a, b, out_dtype=torch.float32, out=theirs)},
+        flops=2 * m * n * k,
+        in_place=True,
+    )
+
+
+def added_rows(device, m, n, dtype):
+    x, y = (normal(device, m, n, dtype=getattr(torch, dtype)) for _ in range(2))
+    theirs, rows, some = y.clone(), torch.randint(m, (m,), device=device).int(), spread(n, 64)
+    expected = y[:, some].double().index_add(0, rows, x[:, some].double())
+    return Work(
+        local("variations").add_rows,
+        {"x": x, "rows": rows, "y": y},
+        y,
+        lambda: (y[:, some], expected),
+        {"PyTorch": lambda: theirs.index_add_(0, rows, x)},
+        bytes=3 * x.nbytes,
+        in_place=True,
+    )
+
+
 def relative_attention(device, batch, heads, length, depth, reach):
     q, k, v, o = (normal(device, batch, heads, length, depth) for _ in range(4))
     table = normal(device, heads, 2 * reach + 1, dtype=torch.float32)
@@ -103,4 +134,8 @@ add("variations/gated-gemm-4096x14336x4096", {}, gated_gemm, 4096, 14336, 4096)
 add("variations/batched-gemm-64x1024", {}, batched_gemm, 64, 1024)
 add("variations/scattered-gemm-8192x8192x512", {}, scattered_gemm, 8192, 8192, 512)
 add("variations/residual-gemm-4096", {}, residual_gemm, 4096)
+add("variations/atomic-gemm-4096x4096x4096", {}, atomic_gemm, 4096, 4096, 4096)
+add("variations/atomic-gemm-512x512x16384", {}, atomic_gemm, 512, 512, 16384)
+add("variations/added-rows-16384x4096-bf16", {}, added_rows, 16384, 4096, "bfloat16")
+add("variations/added-rows-16384x4096-f32", {}, added_rows, 16384, 4096, "float32")
 add("variations/relative-attention-4x32x4096x128", {}, relative_attention, 4, 32, 4096, 128, 128)

@@ -1,5 +1,5 @@
 #include "compiler/analysis/AccessFacts.h"
-#include "compiler/target/Target.h"
+#include "compiler/target/Settings.h"
 #include "dialect/Builder.h"
 
 using namespace mlir;
@@ -54,6 +54,14 @@ int64_t alignedElements(AccessOp access, ScalarFacts &facts) {
     return vectorBytes / byteWidth(dtypeOf(tensor.getType()));
   int64_t elements = tensor.getAlignment() / byteWidth(dtypeOf(tensor.getType()));
   return std::clamp<int64_t>(elements, 1, facts.divisor(access.getIndices()[tensor.getUnitAxis()]));
+}
+
+bool takesVectors(AccessOp access) {
+  auto atomic = dyn_cast<AtomicOp>(*access);
+  return !atomic ||
+         (Settings(atomic).target().vectorAtomics && atomic.getKind() == AtomicKind::Add &&
+          atomic->use_empty() &&
+          llvm::is_contained({DType::F32, DType::F16, DType::BF16}, dtypeOf(atomic.getType())));
 }
 
 bool mayCut(AccessOp access, int64_t sourceAxis, ScalarFacts &facts) {

@@ -29,6 +29,9 @@ bool isShiftedToAlign(AccessOp access);
 /// the tile coordinate is a multiple of that number.
 int64_t alignedElements(AccessOp access, ScalarFacts &facts);
 
+/// Whether one instruction can serve neighbouring elements, as it can for few atomics.
+bool takesVectors(AccessOp access);
+
 /// Whether the span's limit may fall inside the tensor, where the copy engine knows no edge.
 bool mayCut(AccessOp access, int64_t sourceAxis, ScalarFacts &facts);
 

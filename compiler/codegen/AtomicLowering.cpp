@@ -1,4 +1,6 @@
 // Atomics: one instruction where the hardware has it, else a loop round a compare-and-swap.
+// Sums of floats whose old values nobody wants move in vectors, as stores do.
+#include "compiler/analysis/AccessFacts.h"
 #include "compiler/codegen/Addressing.h"
 #include "compiler/codegen/Lowering.h"
 #include "compiler/codegen/ScalarMath.h"
@@ -10,11 +12,15 @@ namespace tile {
 namespace {
 
 /// The operation and type of `atom`; empty if there is no such instruction.
-std::string nativeOperation(AtomicKind kind, DType type) {
+std::string nativeOperation(AtomicOp op) {
+  AtomicKind kind = op.getKind();
+  DType type = dtypeOf(op.getType());
   int bits = byteWidth(type) * 8;
   StringRef name = kind == AtomicKind::Swap ? "exch" : stringifyAtomicKind(kind);
   if (kind == AtomicKind::Add && type == DType::F16)
     return "add.noftz.f16";
+  if (kind == AtomicKind::Add && type == DType::BF16 && Settings(op).target().vectorAtomics)
+    return "add.noftz.bf16";
   if (bits < 32)
     return {};
   if (kind == AtomicKind::Add)
@@ -69,7 +75,7 @@ Reg swapUntilDone(Emitter &e, AtomicOp op, Reg address, Reg value, Reg expected)
 
 Reg emitAtomic(Emitter &e, AtomicOp op, Reg address, Reg value, Reg expected, Reg guard) {
   DType type = dtypeOf(op.getType());
-  std::string operation = nativeOperation(op.getKind(), type);
+  std::string operation = nativeOperation(op);
   if (operation.empty())
     return e.branch(
         guard, [&] { return Regs{swapUntilDone(e, op, address, value, expected)}; },
@@ -89,9 +95,30 @@ Reg emitAtomic(Emitter &e, AtomicOp op, Reg address, Reg value, Reg expected, Re
   return fromInteger(e, old[0], type);
 }
 
+/// Each element is added atomically; the vector as a whole is not.
+void addVector(Emitter &e, DType type, Address address, ArrayRef<Reg> elements, Reg guard) {
+  Regs operands = e.pack(elements);
+  size_t words = operands.size();
+  std::string form = type == DType::F32 ? "" : ".noftz";
+  if (words > 1)
+    form += formatv(".v{0}", words);
+  form += formatv(".{0}{1}", nameOf(type), elements.size() > words ? "x2" : "");
+  std::string text = formatv("red.relaxed.gpu.global.add{0} [${1}+{2}], {3};", form, words,
+                             address.offset, e.dataOperands(0, words));
+  operands.push_back(address.base);
+  e.ptx(text, operands, guard);
+}
+
 } // namespace
 
 void lower(Emitter &e, AtomicOp op) {
+  if (takesVectors(op))
+    return writeInVectors(e, op, op.getValue(),
+                          [&](Address address, ArrayRef<Reg> elements, Reg guard) {
+                            addVector(e, dtypeOf(op.getType()), address, elements, guard);
+                          });
+  remark(op) << (nativeOperation(op).empty() ? "a compare-and-swap loop" : "an atomic instruction")
+             << " for each element";
   const Layout &layout = layoutOf(op.getType());
   Addressing addressing(e, op);
   Reg owner = e.isOwner(layout);

@@ -17,10 +17,6 @@ std::string accessType(int64_t bytes) {
   return bytes > 4 ? formatv("v{0}.b32", bytes / 4).str() : formatv("b{0}", bytes * 8).str();
 }
 
-std::string dataOperands(size_t first, size_t words) {
-  return words > 1 ? PtxBuilder::operandList(first, words) : "$" + std::to_string(first);
-}
-
 } // namespace
 
 Reg Emitter::digitValue(const Digit &digit) {

@@ -84,8 +84,10 @@ Regs inWidestVectors(Emitter &e, AccessOp op, function_ref<Regs(Pieces)> emit) {
   }
   int64_t moved = (e.known(usable) == 0 ? 1 : wide.width) * bytes;
   if (!shapeOf(op.getTileType()).empty())
-    remark(op) << (isa<LoadOp>(op) ? "loaded " : "stored ") << moved
-               << (moved == 1 ? " byte" : " bytes") << " at a time";
+    remark(op) << (isa<LoadOp>(op)    ? "loaded "
+                   : isa<StoreOp>(op) ? "stored "
+                                      : "added ")
+               << moved << (moved == 1 ? " byte" : " bytes") << " at a time";
   return e.branch(usable, [&] { return emit(wide); }, [&] { return emit({1}); });
 }
 
@@ -154,15 +156,13 @@ void lower(Emitter &e, LoadOp op) {
   defineFromOwners(e, op, packs ? e.unpack(merged, type, layout.registers()) : merged);
 }
 
-void lower(Emitter &e, StoreOp op) {
-  Reg owner = e.isOwner(layoutOf(op.getValue()));
-  // A scatter may name one element twice.
-  Space space = hasOnlySpans(op) ? Space::Global : Space::GlobalContended;
+void writeInVectors(Emitter &e, AccessOp op, Value value, WriteVector write) {
+  Reg owner = e.isOwner(layoutOf(value));
   inWidestVectors(e, op, [&](Pieces pieces) {
     Addressing addressing(e, op);
     for (const Vector &vector : vectorsOf(op, pieces.width)) {
       Regs values = llvm::map_to_vector<4>(
-          vector, [&](const Coordinates &offsets) { return e.at(op.getValue(), offsets); });
+          vector, [&](const Coordinates &offsets) { return e.at(value, offsets); });
       bool mayStraddle = pieces.mayStraddle(op, addressing, vector);
       bool masksSome = pieces.width > 1 && maskVaries(op);
       Reg whole = e.both(owner, addressing.takesPart(vector[0]));
@@ -176,12 +176,20 @@ void lower(Emitter &e, StoreOp op) {
                                  : e.getFalse();
       e.when(e.both(owner, singly), [&] {
         Addressing edge = addressing;
-        for (auto [offsets, value] : llvm::zip(vector, values))
-          e.store(space, edge.address(offsets), value, edge.takesPart(offsets));
+        for (auto [offsets, element] : llvm::zip(vector, values))
+          write(edge.address(offsets), element, edge.takesPart(offsets));
       });
-      e.store(space, addressing.address(vector[0]), values, whole);
+      write(addressing.address(vector[0]), values, whole);
     }
     return Regs();
+  });
+}
+
+void lower(Emitter &e, StoreOp op) {
+  // A scatter may name one element twice.
+  Space space = hasOnlySpans(op) ? Space::Global : Space::GlobalContended;
+  writeInVectors(e, op, op.getValue(), [&](Address address, ArrayRef<Reg> elements, Reg guard) {
+    e.store(space, address, elements, guard);
   });
 }
 

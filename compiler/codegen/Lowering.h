@@ -35,6 +35,11 @@ TILE_LOWERED_OPS(TILE_DECLARE_LOWERING)
 /// Defines the result of an access that only the owner of each element has carried out.
 void defineFromOwners(Emitter &e, mlir::Operation *op, const Regs &owned);
 
+/// Calls `write` so that each element of `value` that takes part is in exactly one call whose guard
+/// holds, in one thread.
+using WriteVector = llvm::function_ref<void(Address, llvm::ArrayRef<Reg> elements, Reg guard)>;
+void writeInVectors(Emitter &e, AccessOp op, mlir::Value value, WriteVector write);
+
 /// Of a conversion that needs no staging.
 Regs convertByShuffles(Emitter &e, ConvertOp op);
 

@@ -203,6 +203,10 @@ Reg PtxBuilder::newVariable(Type *type) {
   return IRBuilder(&entry, entry.begin()).CreateAlloca(type);
 }
 
+std::string PtxBuilder::dataOperands(size_t first, size_t words) {
+  return words > 1 ? operandList(first, words) : "$" + std::to_string(first);
+}
+
 Regs PtxBuilder::branch(Reg condition, function_ref<Regs()> then, function_ref<Regs()> otherwise) {
   if (std::optional<int64_t> decided = known(condition))
     return *decided ? then() : otherwise();

@@ -55,6 +55,8 @@ public:
   Reg purePtx(const llvm::Twine &text, llvm::Type *result, llvm::ArrayRef<Reg> inputs);
   /// "{$first, ...}"
   static std::string operandList(size_t first, size_t count);
+  /// The same, but a single word stands without braces.
+  static std::string dataOperands(size_t first, size_t words);
 
   Regs branch(Reg condition, llvm::function_ref<Regs()> then, llvm::function_ref<Regs()> otherwise);
   void when(Reg condition, llvm::function_ref<void()> then);

@@ -99,7 +99,7 @@ Layout preferredLayout(Operation *op, ScalarFacts &facts) {
   int64_t inner = contiguousAxis(access);
   Settings settings(op);
   return coalescedLayout(shape, inner >= 0 ? inner : static_cast<int>(shape.size()) - 1,
-                         isa<AtomicOp>(op) ? 1 : alignedElements(access, facts),
+                         takesVectors(access) ? alignedElements(access, facts) : 1,
                          settings.warpsAt(op), settings.cluster());
 }
 

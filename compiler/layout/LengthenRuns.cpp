@@ -12,6 +12,14 @@ using namespace mlir;
 namespace tile {
 namespace {
 
+/// Null for a load.
+OpOperand *writtenValue(Operation *access) {
+  if (auto atomic = dyn_cast<AtomicOp>(access))
+    return &atomic.getValueMutable();
+  auto store = dyn_cast<StoreOp>(access);
+  return store ? &store.getValueMutable() : nullptr;
+}
+
 std::optional<Layout> longestRuns(AccessOp access, ScalarFacts &facts) {
   const Layout &layout = layoutOf(access.getTileType());
   // The pairs of wider elements fill sectors as they are.
@@ -19,10 +27,9 @@ std::optional<Layout> longestRuns(AccessOp access, ScalarFacts &facts) {
       byteWidth(dtypeOf(access.getTileType())) > 2)
     return std::nullopt;
   // A mask or a pad that is the same along a row suits both layouts.
-  auto store = dyn_cast<StoreOp>(access.getOperation());
   for (OpOperand &operand : access->getOpOperands())
     if (isTileType(operand.get().getType()) && shapeOf(operand.get())[1] != 1 &&
-        !(store && &operand == &store.getValueMutable()))
+        &operand != writtenValue(access))
       return std::nullopt;
   for (int64_t lanes : tradingLaneCounts)
     if (std::optional<Layout> traded = withPairsTraded(layout, lanes);
@@ -49,10 +56,11 @@ void lengthenRunsOf(AccessOp access, ScalarFacts &facts) {
     return;
   Type before = access.getTileType();
   Type after = withLayout(before, *layout);
-  if (auto store = dyn_cast<StoreOp>(access.getOperation())) {
-    OpBuilder builder(store);
-    store.getValueMutable().assign(
-        ConvertOp::create(builder, store.getLoc(), after, store.getValue()));
+  if (OpOperand *value = writtenValue(access)) {
+    OpBuilder builder(access);
+    value->assign(ConvertOp::create(builder, access.getLoc(), after, value->get()));
+    if (isa<AtomicOp>(access))
+      access->getResult(0).setType(after);
   } else if (!access->use_empty()) {
     access->getResult(0).setType(after);
     convertBack(cast<LoadOp>(access.getOperation()), before);
@@ -62,7 +70,7 @@ void lengthenRunsOf(AccessOp access, ScalarFacts &facts) {
 LogicalResult lengthenRuns(KernelOp kernel) {
   ScalarFacts facts;
   kernel.walk([&](AccessOp access) {
-    if (isa<LoadOp, StoreOp>(access.getOperation()))
+    if (isa<LoadOp, StoreOp, AtomicOp>(access.getOperation()) && takesVectors(access))
       lengthenRunsOf(access, facts);
   });
   return success();

@@ -20,9 +20,19 @@ const Target *findTarget(std::string_view name) {
        .wgmma = true,
        .tma = true,
        .clusters = true,
-       .dependentLaunch = true},
-      {.name = "sm_100", .ptxVersion = 86, .sharedBytes = 227 * kib, .fp8 = true, .clusters = true},
-      {.name = "sm_120", .ptxVersion = 87, .sharedBytes = 99 * kib, .fp8 = true},
+       .dependentLaunch = true,
+       .vectorAtomics = true},
+      {.name = "sm_100",
+       .ptxVersion = 86,
+       .sharedBytes = 227 * kib,
+       .fp8 = true,
+       .clusters = true,
+       .vectorAtomics = true},
+      {.name = "sm_120",
+       .ptxVersion = 87,
+       .sharedBytes = 99 * kib,
+       .fp8 = true,
+       .vectorAtomics = true},
   };
   for (const Target &target : targets)
     if (target.name == name)

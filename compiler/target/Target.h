@@ -24,6 +24,7 @@ struct Target {
   bool tma = false;   ///< With `elect` and `mbarrier.try_wait`.
   bool clusters = false;
   bool dependentLaunch = false;
+  bool vectorAtomics = false; ///< Sums of f32, f16 and bf16; without them, none of bf16.
 };
 
 /// Null for an unknown name.

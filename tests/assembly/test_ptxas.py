@@ -139,3 +139,11 @@ def test_other_architectures_assemble(prefix, tmp_path, case, architecture):
     ptx, report = assemble(prefix, tmp_path, case, architecture)
     assert f"for '{architecture}'" in report
     assert ("mma.sync" in ptx and "cp.async.cg" in ptx) == ("softmax" not in case)
+
+
+@pytest.mark.parametrize("architecture", ["sm_89", "sm_90a", "sm_100", "sm_120"])
+@pytest.mark.parametrize("dtype", ["bf16", "f32"])
+def test_atomic_sums_assemble(prefix, tmp_path, dtype, architecture):
+    case = f"../tests/lit/pipeline/atomic_sums rows T={dtype}"
+    ptx, _ = assemble(prefix, tmp_path, case, architecture)
+    assert bool(re.search(r"red\.\S+\.v4", ptx)) == (architecture != "sm_89")

@@ -377,12 +377,14 @@ class Expressions(KernelWriter):
         value = self.tile(dtype, shape, self.pick(1, 2, 2, 3, 3))
         mask = f", mask={self.tile('bool', self.narrower(shape), 1)}" if self.chance(0.2) else ""
         indices, extents = [*map(self.span, shape)], [*map(self.around, shape)]
-        if dtype in (*INTEGERS, "f32") and self.chance(0.15):
-            if shape and self.chance(0.5):
+        if dtype in INTEGERS + FLOATS and self.chance(0.15):
+            # Sums of 16 bits are exact only while they are few and small.
+            is_narrow = dtype in ("f16", "bf16")
+            if shape and not is_narrow and self.chance(0.5):
                 indices[0] = f"iota({shape[0]}) % 3"
-            name = self.pick("add", "max", "min" if dtype not in UNSIGNED else "xor")
+            name = self.pick("add", "add", "max", "min" if dtype not in UNSIGNED else "xor")
             target = self.tensor("y", "inout ", dtype, extents)
-            value = self.within(value, 1024)
+            value = self.within(value, 32 if is_narrow else 1024)
             self.line(f"atomic_{name}({target}[{', '.join(indices)}], {value}{mask})")
             return
         if shape and self.chance(0.15):

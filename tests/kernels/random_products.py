@@ -132,7 +132,9 @@ class ProductLoops(KernelWriter):
         place = f"{name}[g, m, {columns or ':'}]"
         value = f"{tile} + f32({place})" if self.chance(0.2) else tile
         mask = ", mask=m.index[:, new] % 7 != n" if self.chance(0.2) else ""
-        self.line(f"store({place}, {dtype}({value}){mask})")
+        # Sums that a loop repeats are exact only in f32.
+        adds = (dtype == "f32" or not columns) and self.chance(0.15)
+        self.line(f"{'atomic_add' if adds else 'store'}({place}, {dtype}({value}){mask})")
 
     def condition(self):
         starts = [f"{start} % 96 != 0" for start, _, _ in self.loops]

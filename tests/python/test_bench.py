@@ -62,6 +62,8 @@ def test_each_kind_of_case_agrees_with_its_reference(bench, function, sizes):
         ("variations", "batched_gemm", (3, 24)),
         ("variations", "scattered_gemm", (9, 24, 40)),
         ("variations", "residual_gemm", (24,)),
+        ("variations", "atomic_gemm", (9, 24, 200)),
+        ("variations", "added_rows", (9, 24, "bfloat16")),
         ("variations", "relative_attention", (1, 2, 300, 16, 5)),
     ],
 )
