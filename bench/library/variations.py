@@ -60,36 +60,33 @@ def scattered_gemm(device, m, n, k):
     )
 
 
-def residual_gemm(device, n):
-    a, b, c = (normal(device, n, n) for _ in range(3))
-    c *= n**0.5
-    theirs, some = c.clone(), spread(n, 512)
-    expected = c[some].double() + a[some].double() @ b.double()
-    return Work(
-        local("variations").add_matmul,
-        {"a": a, "b": b, "c": c},
-        c,
-        lambda: (c[some], expected),
-        {"cuBLAS": lambda: theirs.addmm_(a, b)},
-        flops=2 * n**3,
-        in_place=True,
-    )
-
-
-def atomic_gemm(device, m, n, k):
-    a, b, c = normal(device, m, k), normal(device, k, n), normal(device, m, n, dtype=torch.float32)
+def added_product(kernel, peer, device, m, n, k, dtype):
+    """c += a b, where c has the type `dtype` and about the product's magnitude."""
+    a, b, c = normal(device, m, k), normal(device, k, n), normal(device, m, n, dtype=dtype)
     c *= k**0.5
     theirs, some = c.clone(), spread(m, 512)
     expected = c[some].double() + a[some].double() @ b.double()
     return Work(
-        local("variations").atomic_matmul,
+        kernel,
         {"a": a, "b": b, "c": c},
         c,
         lambda: (c[some], expected),
-        {"cuBLAS": lambda: torch.addmm(theirs, a, b, out_dtype=torch.float32, out=theirs)},
+        {"cuBLAS": lambda: peer(theirs, a, b)},
         flops=2 * m * n * k,
         in_place=True,
     )
+
+
+def residual_gemm(device, n):
+    kernel = local("variations").add_matmul
+    return added_product(kernel, torch.Tensor.addmm_, device, n, n, n, torch.bfloat16)
+
+
+def atomic_gemm(device, m, n, k):
+    def peer(c, a, b):
+        return torch.addmm(c, a, b, out_dtype=torch.float32, out=c)
+
+    return added_product(local("variations").atomic_matmul, peer, device, m, n, k, torch.float32)
 
 
 def added_rows(device, m, n, dtype):
