@@ -4,6 +4,7 @@ import resource
 import signal
 import subprocess
 import tempfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -79,7 +80,8 @@ def test_a_failure_spares_a_file_in_shared_memory(add):
     with tempfile.NamedTemporaryFile(dir="/dev/shm") as file:
         saves = ("--save", f"a={file.name}", "--save", "c=no/folder.npy")
         add("a=whole.npy", "b=whole.npy", *saves, status=1)
-        assert file.read() == b""
+        # By name, since the open file would not show a rename over it.
+        assert Path(file.name).read_bytes() == b""
 
 
 @pytest.mark.parametrize("path", ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"])
